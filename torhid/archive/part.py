@@ -1,0 +1,62 @@
+"""A slice of an archive that is small enough to work on in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from torhid.hashing import hash_strings
+from torhid.tokens import Rows, Tokens
+
+PART_SIZE = 250_000
+
+
+class Part(ABC):
+    """Posts in the schema of `torhid.posts`, with what is derived from them. It can be pickled."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
+        """Return these columns of these rows, in the order given; all of them by default."""
+
+    @property
+    @abstractmethod
+    def tokens(self) -> Tokens:
+        """The posts' tokens."""
+
+    @property
+    @abstractmethod
+    def hashes(self) -> NDArray[np.uint64]:
+        """A hash of each post's id, text, time and author, for seeded orders and digests."""
+
+
+class MemoryPart(Part):
+    """A part held in memory. Its tokens are made on first use, unless given."""
+
+    def __init__(self, frame: pl.DataFrame, tokens: Tokens | None = None) -> None:
+        self._frame = frame
+        self._given_tokens = tokens
+
+    def __len__(self) -> int:
+        return self._frame.height
+
+    def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
+        frame = self._frame if columns is None else self._frame.select(columns)
+        return frame if rows is None else frame[rows]
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        if self._given_tokens is not None:
+            return self._given_tokens
+        return Tokens.of(self._frame["text"], self._frame["tags"])
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        fields = ["id", "text", pl.col("created_at").dt.epoch("us"), "author"]
+        joined = self._frame.select(pl.concat_str(fields, separator="\x1f", ignore_nulls=True))
+        return hash_strings(joined.to_series())

@@ -1,0 +1,5 @@
+"""The one error that users are meant to read."""
+
+
+class TorhidError(ValueError):
+    """A problem with the input, in plain words that name the cause and the next move."""

@@ -1,0 +1,21 @@
+"""Hashes that are the same in every process and release."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+
+def hash_strings(strings: pl.Series) -> NDArray[np.uint64]:
+    """Hash each string. Polars' own hash may change between its versions."""
+    values = strings.fill_null("").cast(pl.Binary).to_list()
+    return np.fromiter(map(xxh3_64_intdigest, values), np.uint64, len(values))
+
+
+def shuffle_keys(hashes: NDArray[np.uint64], random_state: int) -> NDArray[np.uint64]:
+    """Return keys that sort hashed items into a seeded order, whatever order they came in."""
+    keys = hashes ^ np.uint64(xxh3_64_intdigest(str(random_state).encode()))
+    keys *= np.uint64(0x9E3779B97F4A7C15)
+    keys ^= keys >> np.uint64(32)
+    keys *= np.uint64(0xD6E8FEB86659FD93)
+    return keys

@@ -1,0 +1,108 @@
+"""What every method is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from torhid.archive import Archive, Part, Recording
+from torhid.methods.settings import Settings
+from torhid.query import Or, Query
+from torhid.tokens import Rows
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Scores = NDArray[np.float32]
+S = TypeVar("S", bound=Settings)
+NOTHING = Or(())
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's seed and directions.
+
+    The topic applies them to every method's scores and terms. A method may also learn from them.
+
+    Attributes
+    ----------
+    seed, accept : Query
+        Posts that match either are kept.
+    exclude : Query
+        Posts that match are left out, even with the seed.
+    reject : Query
+        Terms that are not listed and are no evidence for a post.
+    labels : mapping of post id to bool
+        People's decisions on single posts, which overrule all else.
+    """
+
+    seed: Query
+    exclude: Query = NOTHING
+    accept: Query = NOTHING
+    reject: Query = NOTHING
+    labels: Mapping[str, bool] = field(default_factory=dict)
+    random_state: int = 0
+
+
+class Scorer(Protocol):
+    """A fitted model. It judges any posts, part by part, and can be pickled for another process."""
+
+    def score(self, part: Part) -> Scores:
+        """Score each post from 0 to 1. The default cut-off keeps 0.5 and above."""
+
+    def explain(self, part: Part, rows: Rows) -> pl.Series:
+        """Say in a few words what decided each of these posts."""
+
+    def state(self) -> dict[str, Any]:
+        """Return JSON values and numeric arrays from which `Method.restore` rebuilds the scorer."""
+
+
+def ranking(terms: Sequence[str] = (), scores: Sequence[float] = (), **columns: Any) -> pl.DataFrame:
+    """Make a table of terms, best first: folded tokens such as ``#flood``, ``river`` or ``bow river``."""
+    return pl.DataFrame(
+        {"term": pl.Series(terms, dtype=pl.String), "score": pl.Series(scores, dtype=pl.Float64), **columns}
+    )
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a method found.
+
+    Attributes
+    ----------
+    hashtags, keywords, broader : DataFrame
+        Each a `ranking`. The topic drops the seed's own terms, adds counts and keeps other columns.
+    network : DiGraph, optional
+        For a method with a network of its own: nodes are terms, edges have a `weight`, and
+        ``graph["weight_means"]`` says in words what that counts.
+    details : dict
+        The method's own intermediate results, for notebooks. They are not saved.
+    """
+
+    scorer: Scorer
+    hashtags: pl.DataFrame = field(default_factory=ranking)
+    keywords: pl.DataFrame = field(default_factory=ranking)
+    broader: pl.DataFrame = field(default_factory=ranking)
+    network: nx.DiGraph[str] | None = None
+    notices: Sequence[str] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Method(Generic[S]):
+    """A way to find a topic.
+
+    `fit` gets either an `Archive`, which it may scan, or a `Recording` of a live source, which it must
+    search. Its scorer is then run over the archive, or over the posts that it searched.
+    """
+
+    settings: type[S]
+    fit: Callable[[Request, Archive | Recording, S], Finding]
+    restore: Callable[[dict[str, Any]], Scorer]
+    #: Whether it needs a few seed posts, and a few others, to learn from.
+    learns: bool = True

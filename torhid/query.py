@@ -1,0 +1,262 @@
+"""The query grammar that seeds, exclusions, searches and streams share.
+
+``#tag`` matches that hashtag, and ``word`` the word or its hashtag. ``"a phrase"`` matches words in a row.
+A space or ``AND`` binds tighter than ``OR``, ``-`` negates, and parentheses group.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from torhid import text
+from torhid.errors import TorhidError
+from torhid.tokens import Mask, Rows, Tokens
+
+MAX_LENGTH = 20_000
+MAX_DEPTH = 50
+
+
+class Query:
+    """A parsed query. ``str(query)`` parses back to an equal one."""
+
+    def terms(self, negated: bool = False) -> Iterator[Term]:
+        """Yield the terms that the query asks for or, with `negated`, rules out."""
+        raise NotImplementedError
+
+    def _evaluate(self, found: dict[Term, Rows], size: int) -> Mask:
+        raise NotImplementedError
+
+    def mask(self, tokens: Tokens) -> Mask:
+        """Say which posts match."""
+        terms = list({*self.terms(), *self.terms(negated=True)})
+        return self._evaluate(dict(zip(terms, find_terms(terms, tokens), strict=True)), len(tokens))
+
+
+@dataclass(frozen=True)
+class Term(Query):
+    """A hashtag, mention, word or phrase: folded `tokens` in a row, and the `text` that stands for them."""
+
+    tokens: tuple[str, ...]
+    text: str = field(compare=False)
+
+    @classmethod
+    def of(cls, *tokens: str) -> Term:
+        """Make the term for tokens that are already folded."""
+        return cls(tokens, " ".join(tokens))
+
+    @property
+    def is_hashtag(self) -> bool:
+        return len(self.tokens) == 1 and self.text.startswith("#")
+
+    def terms(self, negated: bool = False) -> Iterator[Term]:
+        if not negated:
+            yield self
+
+    def _evaluate(self, found: dict[Term, Rows], size: int) -> Mask:
+        mask = np.zeros(size, bool)
+        mask[found[self]] = True
+        return mask
+
+    def __str__(self) -> str:
+        return f'"{self.text}"' if re.search(r"[\s()]|^-", self.text) else self.text
+
+
+@dataclass(frozen=True)
+class Not(Query):
+    operand: Query
+
+    def terms(self, negated: bool = False) -> Iterator[Term]:
+        return self.operand.terms(not negated)
+
+    def _evaluate(self, found: dict[Term, Rows], size: int) -> Mask:
+        return ~self.operand._evaluate(found, size)
+
+    def __str__(self) -> str:
+        return f"-{self.operand}" if isinstance(self.operand, Term) else f"-({self.operand})"
+
+
+@dataclass(frozen=True)
+class _Group(Query):
+    operands: tuple[Query, ...]
+
+    @classmethod
+    def of(cls, operands: Iterable[Query]) -> Query:
+        """Join queries, without needless nesting or repeats."""
+        flat = (inner for each in operands for inner in (each.operands if isinstance(each, cls) else [each]))
+        distinct = tuple(dict.fromkeys(flat))
+        return distinct[0] if len(distinct) == 1 else cls(distinct)
+
+    def terms(self, negated: bool = False) -> Iterator[Term]:
+        for operand in self.operands:
+            yield from operand.terms(negated)
+
+
+class And(_Group):
+    def _evaluate(self, found: dict[Term, Rows], size: int) -> Mask:
+        mask = np.ones(size, bool)
+        for operand in self.operands:
+            mask &= operand._evaluate(found, size)
+        return mask
+
+    def __str__(self) -> str:
+        return " ".join(f"({each})" if isinstance(each, Or) else str(each) for each in self.operands)
+
+
+class Or(_Group):
+    """Any of the operands. With none, it matches no post."""
+
+    def _evaluate(self, found: dict[Term, Rows], size: int) -> Mask:
+        mask = np.zeros(size, bool)
+        for operand in self.operands:
+            mask |= operand._evaluate(found, size)
+        return mask
+
+    def __str__(self) -> str:
+        return " OR ".join(f"({each})" if isinstance(each, And) else str(each) for each in self.operands)
+
+
+QueryLike = Query | str | Iterable[Query | str]
+
+
+def parse(query: QueryLike) -> Query:
+    """Parse a query. Several are ORed.
+
+    >>> str(parse(['#Flood AND -"flash sale"', "Calgary"]))
+    '(#flood -"flash sale") OR calgary'
+    """
+    if isinstance(query, Query):
+        return query
+    if isinstance(query, str):
+        return _parse_text(query)
+    if isinstance(query, Iterable):
+        return Or.of(map(parse, query))
+    advice = ' In a YAML file, put a hashtag in quotes: "#tag".' if query is None else ""
+    raise TorhidError(f"A query is text such as #tag or a word, not {query!r}.{advice}")
+
+
+_QUOTES = '"“”„«»'
+_SYMBOL = re.compile(rf"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]?|[()]|-|[^\s(){_QUOTES}]+")
+
+
+@lru_cache(maxsize=4096)
+def _parse_text(query: str) -> Query:
+    if len(query) > MAX_LENGTH:
+        raise TorhidError(f"The query has {len(query):,} characters; the limit is {MAX_LENGTH:,}.")
+    if not query.strip():
+        raise TorhidError("The query is empty. In a shell, put a hashtag in quotes: '#tag'.")
+    symbols = _SYMBOL.findall(query)[::-1]
+
+    def fail(problem: str) -> TorhidError:
+        return TorhidError(f"Cannot read the query {query[:200]!r}: {problem}.")
+
+    def alternatives(depth: int) -> Query:
+        found = [conjunction(depth)]
+        while symbols and symbols[-1] == "OR":
+            symbols.pop()
+            found.append(conjunction(depth))
+        return Or.of(found)
+
+    def conjunction(depth: int) -> Query:
+        found = [operand(depth)]
+        while symbols and symbols[-1] not in ("OR", ")"):
+            if symbols[-1] == "AND":
+                symbols.pop()
+            found.append(operand(depth))
+        return And.of(found)
+
+    def operand(depth: int) -> Query:
+        if depth > MAX_DEPTH:
+            raise fail(f"it is nested more than {MAX_DEPTH} deep")
+        if not symbols:
+            raise fail("a term is missing at its end")
+        symbol = symbols.pop()
+        if symbol == "-":
+            return Not(operand(depth + 1))
+        if symbol == "(":
+            inner = alternatives(depth + 1)
+            if not symbols:
+                raise fail("a parenthesis is not closed")
+            symbols.pop()
+            return inner
+        if symbol in ("AND", "OR", ")"):
+            raise fail(f"a term is missing before {symbol}")
+        if symbol == "NOT":
+            raise fail("write -term in place of NOT term")
+        if symbol[0] in _QUOTES:
+            if len(symbol) == 1 or symbol[-1] not in _QUOTES:
+                raise fail("a quotation mark is not closed")
+        elif symbol.endswith(",") or re.search(r",[#＃]", symbol):
+            raise fail("join terms with OR for any of them or AND for all, not with commas")
+        elif "*" in symbol or re.match(r"(from|to|lang|is|has|url|since|until):", symbol):
+            raise fail(f"{symbol} uses a wildcard or an operator that queries here do not have")
+        term = _term(symbol.strip(_QUOTES))
+        if not term.tokens:
+            raise fail(f"{symbol} holds no word or hashtag")
+        if symbol[0] in "#＃" and not (term.is_hashtag and term.tokens[0][0] == "#"):
+            raise fail(f"{symbol} is not a hashtag, which has a letter and no punctuation; try it in quotes")
+        return term
+
+    parsed = alternatives(0)
+    if symbols:
+        raise fail("a parenthesis is closed but not opened")
+    return parsed
+
+
+def _term(written: str) -> Term:
+    tokens = tuple(Tokens.of(pl.Series([written])).lists()[0])
+    words = pl.Series("word", written.split(), pl.String).to_frame().select(text.fold(pl.col("word")))
+    return Term(tokens, tokens[0] if len(tokens) == 1 else " ".join(words["word"]))
+
+
+def find_terms(terms: Sequence[Term], tokens: Tokens) -> list[Rows]:
+    """Return the sorted rows of the posts that hold each term, in one pass over the tokens."""
+    spellings = [_spellings(term) for term in terms]
+    codes = _codes_of({token for ways in spellings for way in ways for token in way}, tokens.vocabulary)
+    opens = np.zeros(len(tokens.vocabulary), bool)
+    opens[[code for ways in spellings for way in ways for code in codes[way[0]]]] = True
+    positions = np.flatnonzero(opens[tokens.codes])
+    positions = positions[np.argsort(tokens.codes[positions], kind="stable")]
+    sorted_codes = tokens.codes[positions]
+
+    def rows_of(way: tuple[str, ...]) -> Rows:
+        wanted = np.array(codes[way[0]], np.int32)
+        bounds = zip(
+            sorted_codes.searchsorted(wanted), sorted_codes.searchsorted(wanted, "right"), strict=True
+        )
+        starts = np.concatenate([positions[:0], *(positions[low:high] for low, high in bounds)])
+        for step, token in enumerate(way[1:], 1):
+            starts = starts[np.isin(tokens.codes.take(starts + step, mode="clip"), codes[token])]
+        rows = tokens.rows_at(starts)
+        return rows[starts + len(way) <= tokens.offsets[rows + 1]]
+
+    return [_sorted_distinct(np.concatenate([rows_of(way) for way in ways])) for ways in spellings]
+
+
+def _sorted_distinct(rows: Rows) -> Rows:
+    rows = np.sort(rows, kind="stable")
+    return rows[np.diff(rows, prepend=-1) > 0]
+
+
+def _spellings(term: Term) -> list[tuple[str, ...]]:
+    # A word of a script without spaces is several tokens, but its hashtag is one.
+    is_split_word = len(term.tokens) > 1 and " " not in term.text
+    return [term.tokens, (f"#{term.text}",)] if is_split_word else [term.tokens]
+
+
+def _codes_of(wanted: set[str], vocabulary: pl.Series) -> dict[str, list[int]]:
+    forms = {token: [token] if token[0] in "#@" else [token, f"#{token}"] for token in wanted}
+    known = vocabulary.is_in([form for each in forms.values() for form in each]).arg_true()
+    code_of = dict(zip(vocabulary.gather(known), known, strict=True))
+    codes = {token: [code_of[form] for form in each if form in code_of] for token, each in forms.items()}
+    # One character of a script without spaces is found inside the pairs that such text is cut into.
+    single = pl.Series([token for token in wanted if len(token) == 1], dtype=pl.String)
+    for character in single.filter(single.str.contains(text.UNSPACED)):
+        inside = vocabulary.str.contains(character, literal=True) & ~vocabulary.str.starts_with("#")
+        codes[character] += inside.arg_true().to_list()
+    return codes

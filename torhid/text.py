@@ -1,0 +1,100 @@
+"""What counts as a hashtag, a mention and a word, in any script.
+
+Text is cut into *pieces* as written, and each distinct piece is then turned into tokens: ``#tag``,
+``@user``, ``word`` or an emoji, all folded. Links give none. Scripts without spaces give overlapping
+pairs of characters.
+"""
+
+import polars as pl
+
+_LETTERS = r"\p{L}\p{M}\p{Nd}_\u200c\u200d"
+# The joiners that X allows inside a hashtag.
+_TAG = rf"[{_LETTERS}\ua67e\u05be\u05f3\u05f4\uff5e\u301c\u309b\u309c\u30a0\u30fb\u3003\u0f0b\u0f0c\u00b7]"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = f"[{_UNSPACED}]"
+
+# Polars' regular expressions cannot look around. A piece instead swallows the sign that would make a
+# hashtag of what follows it ("a#b", "&#39"), and a hashtag swallows what would void it ("#a#", "#http://").
+_PIECE = "|".join(
+    [
+        r"[#＃]?[hH][tT][tT][pP][sS]?://[!-~]*",
+        r"[a-zA-Z0-9]+(?:\.[a-zA-Z0-9-]+)*\.[a-z]{2,6}/[!-~]*",
+        rf"[#＃]{_TAG}+[#＃]?",
+        r"@[a-zA-Z0-9_]+(?:(?:\.[a-zA-Z0-9-]+){2,}|@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)+)?[#＃]?",
+        rf"[\p{{L}}\p{{Nd}}_][{_LETTERS}]*[#＃]?",
+        r"&#",
+        r"\p{Extended_Pictographic}",
+    ]
+)
+_CUT_RETWEET_END = rf"[#＃@]?{_TAG}+…\s*$"
+
+
+def pieces(text: pl.Expr) -> pl.Expr:
+    """Cut each text into a list of pieces. A retweet's last word is dropped if it was cut short."""
+    cut = text.str.starts_with("RT @") & text.str.contains("…", literal=True)
+    whole = pl.when(cut).then(text).str.replace(_CUT_RETWEET_END, "").fill_null(text)
+    return whole.fill_null("").str.extract_all(_PIECE)
+
+
+def is_hashtag(piece: pl.Expr) -> pl.Expr:
+    """Say which pieces are hashtags, by the rules of X."""
+    return (
+        piece.str.contains(rf"^[#＃]{_TAG}+$")
+        & piece.str.contains(r"[\p{L}\p{M}]")
+        & ~piece.str.contains(r"^.[\ufe0f\u20e3]")
+    )
+
+
+def fold(written: pl.Expr) -> pl.Expr:
+    """Make the key under which spellings that differ in case or width are one. Accents stay."""
+    lowered = written.str.normalize("NFKC").str.to_lowercase()
+    same = {"i\u0307": "i", "ı": "i", "ß": "ss", "ς": "σ", "~": "～", " ": "", "\ufe0e": "", "\ufe0f": ""}
+    return lowered.str.replace_many(list(same), list(same.values()))
+
+
+def tokens_of_pieces(distinct: pl.Series) -> pl.DataFrame:
+    """Turn pieces into rows of `piece` (its position in `distinct`) and `token`, in order."""
+    written, token = pl.col("written"), pl.col("token")
+    folded = (
+        distinct.rename("written")
+        .to_frame()
+        .with_row_index("piece")
+        .filter(~written.str.contains("/", literal=True))
+        .with_columns(tagged=is_hashtag(written))
+        .with_columns(token=fold(pl.when("tagged").then(written).otherwise(written.str.strip_chars("#＃&"))))
+        .filter(token.str.contains(r"[\p{L}\p{Nd}\p{Extended_Pictographic}]") | pl.col("tagged"))
+    )
+    runs_on = ~pl.col("tagged") & token.str.contains(UNSPACED)
+    spaced, unspaced = (folded.filter(kind).select("piece", "token") for kind in (~runs_on, runs_on))
+    return pl.concat([spaced, _character_pairs(unspaced)]).sort("piece", maintain_order=True)
+
+
+def _character_pairs(runs: pl.DataFrame) -> pl.DataFrame:
+    token, piece = pl.col("token"), pl.col("piece")
+    units = runs.with_columns(token.str.extract_all(rf"{UNSPACED}\p{{M}}*|[^{_UNSPACED}]+")).explode("token")
+    character = token.str.contains(UNSPACED)
+    pairs = pl.col("pairs")
+    return (
+        units.with_columns(
+            pairs=(character & character.shift(-1) & (piece == piece.shift(-1))).fill_null(False)
+        )
+        .with_columns(token=pl.when(pairs).then(token + token.shift(-1)).otherwise(token))
+        .filter(pairs | ~pairs.shift(1, fill_value=False))
+        .drop("pairs")
+    )
+
+
+def written_hashtags(texts: pl.Series) -> pl.Series:
+    """List every hashtag in the texts, as written and without its sign."""
+    piece = pl.col("text")
+    found = texts.rename("text").to_frame().select(pieces(piece).explode()).filter(is_hashtag(piece))
+    return found.select(piece.str.slice(1)).to_series()
+
+
+def extract_hashtags(text: str) -> list[str]:
+    """Return one text's hashtags, as written and without their signs.
+
+    >>> extract_hashtags("避難して！＃地震 #Café #16 example.org/#top")
+    ['地震', 'Café']
+    """
+    return written_hashtags(pl.Series([text])).to_list()

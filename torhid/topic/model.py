@@ -1,0 +1,173 @@
+"""A fitted topic apart from its posts: it scores new posts, and is stored without pickle."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from torhid import methods
+from torhid.archive import Archive, Part
+from torhid.archive.archive import to_pandas
+from torhid.errors import TorhidError
+from torhid.methods.contract import Request, Scorer, Scores
+from torhid.methods.matching import matched_terms
+from torhid.query import Or, parse
+from torhid.reading import read
+from torhid.tokens import Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MODEL_FILE = "model.npz"
+FORMAT_VERSION = 1
+_QUERIES = ("seed", "exclude", "accept", "reject")
+
+
+def describe(request: Request) -> dict[str, Any]:
+    """Write a request as JSON values, under the names that `expand` takes."""
+    queries = {name: getattr(request, name) for name in _QUERIES}
+    listed = {name: list(map(str, q.operands if isinstance(q, Or) else [q])) for name, q in queries.items()}
+    return {**listed, "labels": dict(sorted(request.labels.items())), "random_state": request.random_state}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A method's scorer under the user's directions. Get one from `torhid.load` or `Topic.model`."""
+
+    method: str
+    request: Request
+    scorer: Scorer
+    cutoff: float = 0.5
+
+    def score(self, posts: Any) -> pd.DataFrame:
+        """Judge posts without refitting.
+
+        Parameters
+        ----------
+        posts : Archive, or anything that `torhid.read` takes
+
+        Returns
+        -------
+        DataFrame
+            Every post in its own order, with its `score`, `reason` and whether it is `kept`.
+        """
+        archive = posts if isinstance(posts, Archive) else read(posts)
+        scores = self.scores(archive)
+        judged = archive.map(self.table, archive.split_rows(np.arange(len(archive))), archive.split(scores))
+        table = pl.concat(judged, how="diagonal_relaxed")
+        return to_pandas(table.with_columns(kept=self.keeps(scores)))
+
+    def keeps(self, scores: Scores) -> np.typing.NDArray[np.bool_]:
+        """Say which scores make the cut-off."""
+        return scores >= np.float32(self.cutoff)
+
+    def scores(self, archive: Archive) -> Scores:
+        """Score every post of an archive."""
+        return np.concatenate(list(archive.map(self.score_part, title="Scoring")))
+
+    def score_part(self, part: Part) -> Scores:
+        """Score a part. Directions give exactly 0 or 1, so that no cut-off overrules them."""
+        request, tokens = self.request, part.tokens
+        scores = self.scorer.score(part).astype(np.float32)
+        scores[Or.of([request.seed, request.accept]).mask(tokens)] = 1
+        scores[request.exclude.mask(tokens)] = 0
+        if request.labels:
+            labels = self._labels(part.read(["id"])["id"])
+            scores[labels.is_not_null().to_numpy()] = labels.drop_nulls().to_numpy()
+        return scores
+
+    def table(self, part: Part, rows: Rows, scores: Scores) -> pl.DataFrame:
+        """Return these rows of a part with `score`, `reason` and `hashtags`. `scores` are the whole part's."""
+        request, tokens, posts = self.request, part.tokens.take(rows), part.read(rows=rows)
+        labels = self._labels(posts["id"])
+        reasons = [
+            pl.when(labels)
+            .then(pl.lit("labelled relevant"))
+            .when(~labels)
+            .then(pl.lit("labelled irrelevant"))
+        ]
+        for name, query in (
+            ("excluded", request.exclude),
+            ("seed", request.seed),
+            ("accepted", request.accept),
+        ):
+            terms = matched_terms(query, tokens).fill_null(str(query))
+            reasons.append(pl.when(pl.Series(query.mask(tokens))).then(pl.lit(f"{name}: " + terms)))
+        # A user's own columns of these names must not be lost.
+        added = ["score", "reason", "kept", "hashtags"]
+        posts = posts.rename(
+            {name: _free_name(name, posts.columns) for name in added if name in posts.columns}
+        )
+        first = ["id", "text", "created_at", "author", "score", "reason", "hashtags"]
+        return posts.with_columns(
+            score=pl.Series(scores[rows]),
+            reason=pl.coalesce(*reasons, pl.lit(self.scorer.explain(part, rows))),
+            hashtags=tokens.hashtags(),
+        ).select(*first, pl.exclude(first))
+
+    def _labels(self, ids: pl.Series) -> pl.Series:
+        labels = self.request.labels
+        known, decided = (
+            pl.Series(list(labels), dtype=pl.String),
+            pl.Series(list(labels.values()), dtype=pl.Boolean),
+        )
+        table = pl.DataFrame({"id": known, "label": decided})
+        return ids.to_frame().join(table, on="id", how="left", maintain_order="left")["label"]
+
+    def write(self, path: Path) -> None:
+        """Store the model as arrays and JSON."""
+        state = self.scorer.state()
+        arrays: dict[str, Any] = {
+            name: value for name, value in state.items() if isinstance(value, np.ndarray)
+        }
+        header = {
+            "format_version": FORMAT_VERSION,
+            "method": self.method,
+            "cutoff": self.cutoff,
+            "request": describe(self.request),
+            "state": {name: value for name, value in state.items() if name not in arrays},
+        }
+        with path.open("wb") as file:
+            np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def _free_name(name: str, taken: list[str]) -> str:
+    while name in taken:
+        name = f"source_{name}"
+    return name
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open the model of a saved topic, to score new posts. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : path
+        The folder given to `Topic.save`, or the ``model.npz`` in it.
+    """
+    file = Path(path) / MODEL_FILE if Path(path).is_dir() else Path(path)
+    try:
+        with np.load(file, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        header = json.loads(arrays.pop("header").tobytes())
+        version = header["format_version"]
+    except FileNotFoundError:
+        raise TorhidError(f"There is no saved topic at {path}: {file.name} is missing.") from None
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        raise TorhidError(f"{file} is damaged, or is not a topic that torhid saved.") from None
+    if version > FORMAT_VERSION:
+        raise TorhidError(
+            f"{file} was saved by a newer torhid (format {version}). Upgrade torhid to open it."
+        )
+    asked = header["request"]
+    queries = {name: parse(asked[name]) for name in _QUERIES}
+    request = Request(**queries, labels=asked["labels"], random_state=asked["random_state"])
+    scorer = methods.get(header["method"]).restore(header["state"] | arrays)
+    return Model(header["method"], request, scorer, header["cutoff"])

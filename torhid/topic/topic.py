@@ -1,0 +1,236 @@
+"""The `Topic`, which every method returns and every view shows."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from torhid.archive import Archive
+from torhid.archive.archive import to_pandas
+from torhid.errors import TorhidError
+from torhid.methods.contract import Finding, Request, Scores
+from torhid.methods.settings import Settings
+from torhid.query import Or, QueryLike, Term, parse
+from torhid.tokens import Mask, Rows
+from torhid.topic import tally
+from torhid.topic.model import Model, describe
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Topic:
+    """A topic's hashtags, keywords, network and posts. Make one with `torhid.expand`.
+
+    It never changes: `with_cutoff` and `refine` return a new one.
+
+    Attributes
+    ----------
+    archive : Archive
+        The posts that were judged.
+    scores, kept, seeded : ndarray
+        For each row of the archive: its score, whether it is kept and whether it matches the seed.
+    notices : tuple of str
+        What a user should know before trusting the result.
+    """
+
+    archive: Archive
+    model: Model
+    settings: Settings
+    finding: Finding
+    scores: Scores
+    seeded: Mask
+    notices: tuple[str, ...] = ()
+
+    @property
+    def method(self) -> str:
+        return self.model.method
+
+    @property
+    def request(self) -> Request:
+        return self.model.request
+
+    @property
+    def cutoff(self) -> float:
+        return self.model.cutoff
+
+    @cached_property
+    def kept(self) -> Mask:
+        return self.model.keeps(self.scores)
+
+    def __len__(self) -> int:
+        return int(self.kept.sum())
+
+    @cached_property
+    def hashtags(self) -> pd.DataFrame:
+        """The topic's hashtags other than the seed, best first."""
+        return self._for_users("hashtags", "hashtag")
+
+    @cached_property
+    def broader(self) -> pd.DataFrame:
+        """Hashtags that go with the topic but cover more than it. They pull in no posts."""
+        return self._for_users("broader", "hashtag")
+
+    @cached_property
+    def keywords(self) -> pd.DataFrame:
+        """The topic's words and phrases, best first."""
+        return self._for_users("keywords", "keyword").drop(columns="spelling")
+
+    @cached_property
+    def posts(self) -> pd.DataFrame:
+        """The kept posts, best first, each with its `score` and `reason`."""
+        table = pl.concat(self.post_batches(), how="diagonal_relaxed")
+        return to_pandas(table.sort("score", "id", descending=[True, False]))
+
+    def post_batches(self) -> Iterator[pl.DataFrame]:
+        """Yield the kept posts part by part, for datasets that need not fit in memory."""
+        return self._batches(np.flatnonzero(self.kept))
+
+    def judged(self, rows: Rows) -> pd.DataFrame:
+        """Return these rows of the archive, in the order given, with their scores and reasons."""
+        order = np.argsort(rows, kind="stable")
+        return to_pandas(pl.concat(self._batches(rows[order]), how="diagonal_relaxed")[np.argsort(order)])
+
+    def _batches(self, rows: Rows) -> Iterator[pl.DataFrame]:
+        shares = self.archive.split_rows(rows), self.archive.split(self.scores)
+        return self.archive.map(self.model.table, *shares, title="Gathering posts")
+
+    def left_out(self, limit: int | None = 1_000) -> pd.DataFrame:
+        """Return the posts that were not kept, those nearest the cut-off first."""
+        return self.judged(self._best(np.flatnonzero(~self.kept), self.scores, limit))
+
+    def _best(self, rows: Rows, merit: Scores, limit: int | None) -> Rows:
+        if limit is not None and 0 < limit < len(rows):
+            rows = rows[merit[rows] >= np.partition(merit[rows], -limit)[-limit]]
+        return rows[np.lexsort((self.archive.hashes[rows], -merit[rows]))][:limit]
+
+    def questions(self, count: int = 20) -> pd.DataFrame:
+        """Return the unlabelled posts whose labels would teach the method most. Pass the answers to `refine`."""
+        open_rows = np.flatnonzero((self.scores > 0) & (self.scores < 1))
+        return self.judged(self._best(open_rows, -np.abs(self.scores - self.cutoff), count))
+
+    @cached_property
+    def network(self) -> nx.DiGraph[str]:
+        """The seeds and the best hashtags. ``network.graph["weight_means"]`` says what an edge counts."""
+        from torhid.topic import network
+
+        facts, held = self._tallied
+        if self.finding.network is not None:
+            graph = self.finding.network.subgraph(facts["term"]).copy()
+            graph.add_nodes_from(facts.filter(role="seed")["term"])
+        else:
+            limits = {"seed": len(facts), "hashtags": network.MAX_HASHTAGS, "broader": network.MAX_BROADER}
+            rank = pl.int_range(pl.len()).over("role")
+            shown = facts.with_row_index("number").filter(
+                rank < pl.col("role").replace_strict(limits, default=0)
+            )
+            position = pl.col("term").replace_strict(shown["number"], range(len(shown)), default=None)
+            graph = network.cooccurrence(shown["term"].to_list(), held.select(position, "row").drop_nulls())
+        graph.graph["invented"] = self.archive.invented
+        roles = pl.col("role").replace({"hashtags": "hashtag", "keywords": "keyword"})
+        return network.annotate(graph, facts.with_columns(roles))
+
+    @cached_property
+    def _rankings(self) -> dict[str, pl.DataFrame]:
+        request = self.request
+        unlisted = [
+            term.text for query in (request.seed, request.exclude, request.reject) for term in query.terms()
+        ]
+        listed = ~pl.col("term").is_in([*unlisted, *(f"#{name}" for name in unlisted)])
+        return {
+            role: getattr(self.finding, role).filter(listed) for role in ("hashtags", "broader", "keywords")
+        }
+
+    @cached_property
+    def _tallied(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        roles = dict.fromkeys(self.request.seed.terms(), "seed")
+        for role, table in self._rankings.items():
+            for name in table["term"]:
+                roles.setdefault(Term.of(*name.split(" ")), role)
+        held, totals = tally.holders(self.archive, list(roles), self.kept)
+        facts = tally.tally(self.archive, list(roles), held, totals, self.seeded)
+        return facts.with_columns(role=pl.Series(list(roles.values()), dtype=pl.String)), held.select(
+            "term", "row"
+        )
+
+    def _for_users(self, role: str, name: str) -> pd.DataFrame:
+        ranked, facts = self._rankings[role], self._tallied[0].drop("role")
+        table = ranked.join(facts, on="term", how="left", maintain_order="left").rename({"term": name})
+        first = [name, "score", "posts", "new_posts"]
+        return to_pandas(table.select(*first, pl.exclude(*first, "examples"), "examples"))
+
+    def with_cutoff(self, cutoff: float) -> Topic:
+        """Keep the posts that score at least `cutoff`, without refitting."""
+        return replace(self, model=replace(self.model, cutoff=checked_cutoff(cutoff)))
+
+    def refine(
+        self,
+        *,
+        accept: QueryLike = (),
+        reject: QueryLike = (),
+        exclude: QueryLike = (),
+        labels: Mapping[str, bool] | None = None,
+    ) -> Topic:
+        """Fit again on the same posts, with these directions added to the earlier ones.
+
+        Accepting a term undoes its rejection, and the reverse. See `torhid.expand` for what each does.
+        """
+        from torhid.topic.expansion import expand
+
+        asked = describe(self.request)
+        new = describe(Request(self.request.seed, parse(exclude), parse(accept), parse(reject)))
+        for name, opposite in (("accept", "reject"), ("reject", "accept")):
+            asked[name] = [term for term in asked[name] if term not in new[opposite]] + new[name]
+        asked["exclude"] += new["exclude"]
+        asked["labels"] |= dict(labels if labels is not None else {})
+        asked |= asdict(self.settings)
+        return expand(posts=self.archive, method=self.method, cutoff=self.cutoff, **asked)
+
+    @property
+    def study(self) -> dict[str, Any]:
+        """What was run, on what and with which versions: the content of ``study.json``."""
+        from torhid.topic.study import record
+
+        return record(self)
+
+    def save(self, folder: str | PathLike[str], **options: Any) -> Path:
+        """Write the tables, network, report, study file and model. See `torhid.export.save` for options."""
+        from torhid.export import save
+
+        return save(self, folder, **options)
+
+    def summary(self) -> str:
+        """Say in a sentence what was kept."""
+        seeds = int((self.kept & self.seeded).sum())
+        kind = "invented posts" if self.archive.invented else "posts"
+        return (
+            f"{Or.of([self.request.seed])} by {self.method}: kept {len(self):,} of {len(self.archive):,} {kind}, "
+            f"{seeds:,} with the seed and {len(self) - seeds:,} without."
+        )
+
+    def __repr__(self) -> str:
+        tables = {role: table["term"].head(10) for role, table in self._rankings.items() if len(table)}
+        lists = [f"{role.capitalize()}: {', '.join(terms)}" for role, terms in tables.items()]
+        return "\n".join([self.summary(), *lists, *(f"Note: {notice}" for notice in self.notices)])
+
+    def _repr_html_(self) -> str:
+        headline, *lines = map(html.escape, repr(self).split("\n"))
+        body = "".join(f"<p>{line}</p>" for line in lines)
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{headline}</b></p>{body}</div>'
+
+
+def checked_cutoff(cutoff: float) -> float:
+    """Refuse a cut-off that would keep excluded posts or drop the seed's."""
+    if isinstance(cutoff, bool) or not isinstance(cutoff, int | float | np.floating) or not 0 < cutoff <= 1:
+        raise TorhidError(f"The cut-off must be a number above 0 and at most 1, not {cutoff!r}.")
+    return float(cutoff)
