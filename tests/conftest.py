@@ -1,0 +1,34 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def _folder(variable, what):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name a folder of {what}")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    return _folder("TORHID_DATA", "the real corpora")
+
+
+@pytest.fixture(scope="session")
+def real_formats():
+    return _folder("TORHID_FORMATS", "other tools' real exports")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        yield launched
+        launched.close()
