@@ -1,0 +1,72 @@
+"""Where the corpora's files are kept, and how they get there."""
+
+import csv
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from torhid.errors import TorhidError
+
+MANIFEST = Path(__file__).with_name("manifest.csv")
+_CHECKOUT_DATA = Path(__file__).parents[2] / "data" / "raw"
+
+
+class Entry(NamedTuple):
+    """A row of the manifest. `file` is a path within the data folder."""
+
+    file: str
+    url: str
+    sha256: str
+    licence: str
+    credit: str
+
+
+def entries(corpus: str) -> list[Entry]:
+    """List a corpus's files."""
+    with MANIFEST.open(encoding="utf-8", newline="") as rows:
+        return [Entry(**row) for row in csv.DictReader(rows) if row["file"].startswith(f"{corpus}/")]
+
+
+def data_folder() -> Path:
+    """Return the folder that ``TORHID_DATA`` names, else a checkout's ``data/raw``, else the user's cache."""
+    from platformdirs import user_cache_path
+
+    if named := os.environ.get("TORHID_DATA"):
+        return Path(named).expanduser()
+    return _CHECKOUT_DATA if _CHECKOUT_DATA.is_dir() else user_cache_path("torhid") / "data"
+
+
+def fetch(entry: Entry) -> Path:
+    """Return a file whose checksum is right, downloading it if it is not there yet."""
+    import pooch
+
+    path = data_folder() / entry.file
+    if path.exists():
+        if pooch.file_hash(path) != entry.sha256:
+            raise TorhidError(f"{path} differs from the published file. Move it away to download a new copy.")
+        return path
+    print(f"Downloading {entry.url}", file=sys.stderr)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(entry.url, entry.sha256, path.name, path.parent)
+    except OSError as error:
+        raise cannot_download(entry.url, path, type(error).__name__) from error
+    except ValueError as error:
+        raise cannot_download(entry.url, path, "what arrived has the wrong checksum") from error
+    return path
+
+
+def cannot_download(what: str, path: Path, cause: str) -> TorhidError:
+    """Say how to do without the download."""
+    return TorhidError(
+        f"Cannot download {what} to {path} ({cause}). Check the network and try again, put the file there "
+        "yourself, or set TORHID_DATA to a folder that has it."
+    )
+
+
+def attribution(*corpora: str) -> tuple[str, str]:
+    """Return these corpora's credit and terms."""
+    listed = [entry for corpus in corpora for entry in entries(corpus)]
+    credit = ". ".join(dict.fromkeys(entry.credit for entry in listed))
+    return credit, "; ".join(dict.fromkeys(entry.licence for entry in listed))

@@ -1,0 +1,89 @@
+"""CrisisLex, everyday posts, and the two benchmark pools that are made of them."""
+
+import csv
+import html
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from torhid.datasets.corpus import Corpus, Task, as_topics
+from torhid.datasets.downloads import Entry, attribution, entries, fetch
+from torhid.hashing import hash_strings
+
+
+def crisislex() -> Corpus:
+    """Load 52,506 posts of 15 crises, with their own ids and the times that those hold.
+
+    Labels: `topics` (the event, if the crowd found the post related to it), `collection` (the event
+    whose file holds the post), `label` (the crowd's own words) and `original_id`.
+    """
+    return Corpus.of("crisislex", _crisis_posts(), _tasks(), *attribution("crisislex"))
+
+
+def background() -> Corpus:
+    """Load 100,000 everyday posts, without times or topics."""
+    return Corpus.of("background", _everyday_posts(), (), *attribution("background"))
+
+
+def timed_pool() -> Corpus:
+    """Load `crisislex` shuffled and with new ids, so that a method has only text and time to go by."""
+    return Corpus.of("timed-pool", _disguised(_crisis_posts()), _tasks(), *attribution("crisislex"))
+
+
+def text_pool() -> Corpus:
+    """Load `crisislex` without its times and diluted with `background`, shuffled and with new ids."""
+    posts = pl.concat([_crisis_posts().drop("created_at"), _everyday_posts()], how="diagonal")
+    return Corpus.of("text-pool", _disguised(posts), _tasks(), *attribution("crisislex", "background"))
+
+
+def _tasks() -> tuple[Task, ...]:
+    with Path(__file__).with_name("tasks.csv").open(encoding="utf-8", newline="") as rows:
+        return tuple(Task(row["event"], f"#{row['seed']}") for row in csv.DictReader(rows))
+
+
+def _unescape(text):
+    return text.map_elements(
+        lambda t: re.sub(r"&#?\w+;", lambda m: html.unescape(m[0]), t) if "&" in t else t, pl.String
+    )
+
+
+def _crisis_posts() -> pl.DataFrame:
+    posts = pl.concat(map(_event_posts, entries("crisislex"))).unique("id", keep="first", maintain_order=True)
+    related = pl.col("label").str.contains("^(on-topic|Related)")
+    return posts.with_columns(
+        as_topics(pl.when(related).then("collection")),
+        text=_unescape(pl.col("text")),
+        created_at=((pl.col("id").cast(pl.Int64) // 2**22 + 1288834974657) * 1000).cast(
+            pl.Datetime("us", "UTC")
+        ),
+        original_id="id",
+    )
+
+
+def _event_posts(entry: Entry) -> pl.DataFrame:
+    return pl.read_csv(fetch(entry), infer_schema=False).select(
+        id=pl.nth(0).str.strip_chars("'"),
+        text=pl.nth(1),
+        label=pl.nth(-1),
+        collection=pl.lit(Path(entry.file).name.split("-")[0]),
+    )
+
+
+def _everyday_posts() -> pl.DataFrame:
+    files = (fetch(entry).read_text(encoding="utf-8") for entry in entries("background"))
+    texts = [line for file in files for line in file.removesuffix("\n").split("\n")]
+    number = pl.format("background-{}", pl.int_range(pl.len()))
+    return pl.DataFrame({"text": texts}).select(
+        id=number,
+        text=_unescape(pl.col("text")),
+        topics=pl.lit([], pl.List(pl.String)),
+        collection=pl.lit("background"),
+        original_id=number,
+    )
+
+
+def _disguised(posts: pl.DataFrame) -> pl.DataFrame:
+    shuffled = posts[np.argsort(hash_strings(posts["id"]), kind="stable")]
+    return shuffled.with_columns(id=pl.format("p{}", pl.int_range(pl.len()).cast(pl.String).str.zfill(6)))
