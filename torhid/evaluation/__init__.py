@@ -1,0 +1,1 @@
+"""Scores against labels, audits, and the machinery that reruns the theses' experiments."""

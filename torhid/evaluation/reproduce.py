@@ -1,0 +1,126 @@
+"""Run experiments' notebooks through papermill, several at a time."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+
+from torhid.errors import TorhidError
+from torhid.evaluation.plans import Plan
+
+RECORD = "run.json"
+# Notebooks run side by side, and sums over threads need not be the same on every machine.
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one experiment ended. `folder` holds its results; it is None if it failed or was left out."""
+
+    name: str
+    seconds: float
+    folder: Path | None = None
+    problem: str | None = None
+
+
+def reproduce(files: Sequence[Path], quick: bool = False, jobs: int = 2) -> Iterator[Outcome]:
+    """Run the experiments of these YAML files, and yield each outcome as it comes. A failure stops no other.
+
+    Results go to ``experiments/results/NAME``, or with `quick` to ``experiments/quick/NAME``. Earlier ones
+    are replaced only once the notebook has ended well.
+    """
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for finished in as_completed([pool.submit(_attempt, file, quick) for file in files]):
+            yield finished.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _attempt(file: Path, quick: bool) -> Outcome:
+    started = time.monotonic()
+    try:
+        folder = _run(file, quick)
+    except (TorhidError, OSError) as error:
+        return Outcome(file.stem, time.monotonic() - started, problem=str(error))
+    return Outcome(file.stem, time.monotonic() - started, folder)
+
+
+def _run(file: Path, quick: bool) -> Path | None:
+    plan = Plan.read(file)
+    overrides = plan.quick if quick else {}
+    if overrides is None:
+        return None
+    parameters, kind = plan.parameters | overrides, "quick" if quick else "results"
+    # Executed notebooks show real posts, so they stay in the cache, which is never committed.
+    executed = file.parent / ".cache" / "executed" / kind / f"{file.stem}.ipynb"
+    executed.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=executed.parent) as staging:
+        _execute(plan.notebook, executed, parameters | {"out": staging})
+        folder = file.parent / kind / file.stem
+        _publish(Path(staging), folder, {"notebook": plan.notebook.name, "parameters": parameters})
+    return folder
+
+
+def _execute(notebook: Path, executed: Path, parameters: dict[str, Any]) -> None:
+    root = notebook.parent.parent
+    executed.unlink(missing_ok=True)
+    command = [sys.executable, "-m", "papermill", notebook, executed, "--kernel", "python3"]
+    options = ["--parameters_yaml", yaml.safe_dump(parameters, sort_keys=False), "--start-timeout", "300"]
+    ended = subprocess.run(
+        [*map(str, command), *options, "--no-progress-bar", "--no-request-save-on-cell-execute"],
+        cwd=root,
+        env=os.environ | _ONE_THREAD,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if ended.returncode:
+        last_words = (ended.stderr.strip().splitlines() or ["it was stopped"])[-1]
+        if not executed.exists():
+            raise TorhidError(f"{notebook.name} did not run: {last_words}")
+        raise TorhidError(
+            f"{notebook.name}, {_failure(executed, last_words)}\n  See {executed.relative_to(root)}"
+        )
+
+
+def _failure(executed: Path, last_words: str) -> str:
+    """Name the cell that failed, by its place in the notebook as written, and its error."""
+    added = {"injected-parameters", "papermill-error-cell-tag"}
+    cells = json.loads(executed.read_bytes())["cells"]
+    written = [cell for cell in cells if not added & set(cell["metadata"].get("tags", ()))]
+    for number, cell in enumerate(written, 1):
+        errors = [output for output in cell.get("outputs", ()) if output["output_type"] == "error"]
+        if errors or cell["metadata"].get("papermill", {}).get("status") != "completed":
+            opening = "".join(cell["source"]).strip().partition("\n")[0][:60]
+            cause = f"{errors[0]['ename']}: {errors[0]['evalue']}" if errors else last_words
+            return f"cell {number} ({opening}): {cause.removeprefix('TorhidError: ')}"
+    return last_words
+
+
+def _publish(staging: Path, folder: Path, record: dict[str, Any]) -> None:
+    """Move new results in, and remove those of the last run alone: other files there are the user's."""
+    made = sorted(file.name for file in staging.iterdir())
+    try:
+        earlier = json.loads((folder / RECORD).read_bytes())["files"]
+    except (FileNotFoundError, ValueError, KeyError):
+        earlier = []
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in made:
+        (staging / name).replace(folder / name)
+    for file in list(folder.iterdir()):
+        if file.name in earlier and file.name not in made:
+            file.unlink()
+    text = json.dumps(record | {"files": made}, indent=1, ensure_ascii=False)
+    (folder / RECORD).write_text(text + "\n", "utf-8")

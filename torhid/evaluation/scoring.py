@@ -1,0 +1,119 @@
+"""Scores of posts and terms against labels.
+
+Every mask has one value for each row of an archive. Where only some posts have labels, `judged` marks
+them, and shares are taken among those alone.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from torhid.archive import Archive
+from torhid.archive.archive import to_pandas
+from torhid.query import Or, Term, find_terms
+from torhid.tokens import Mask
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+VERDICTS = ("relevant", "neutral", "irrelevant")
+#: Van der Veen's threshold for a useful keyword (2015, equation 6.1).
+RELEVANT_SHARE = 0.8
+IRRELEVANT_SHARE = 0.2
+MIN_POSTS = 3
+
+
+def share(part: Mask, whole: Mask) -> float:
+    """Return the share of `whole` that is also in `part`, or NaN if `whole` is empty."""
+    size = np.count_nonzero(whole)
+    return np.count_nonzero(part & whole) / size if size else math.nan
+
+
+def post_scores(
+    kept: Mask, on_topic: Mask, seeded: Mask | None = None, judged: Mask | None = None
+) -> dict[str, float]:
+    """Score a dataset: `precision`, `recall`, `f1`, `added_precision`, and the posts `kept` and `added`.
+
+    Added posts are those kept without the seed. A share of no posts is NaN, but F1 is 0 when
+    there are posts on topic and none is kept.
+
+    >>> post_scores(np.array([True, True, False]), np.array([True, False, True]))["f1"]
+    0.5
+    """
+    added = kept if seeded is None else kept & ~seeded
+    known = np.ones(len(kept), bool) if judged is None else judged
+    chosen, wanted = kept & known, on_topic & known
+    sizes = np.count_nonzero(chosen) + np.count_nonzero(wanted)
+    return {
+        "precision": float(share(wanted, chosen)),
+        "recall": float(share(chosen, wanted)),
+        "f1": float(2 * np.count_nonzero(chosen & wanted) / sizes) if sizes else math.nan,
+        "added_precision": float(share(wanted, added & known)),
+        "kept": int(kept.sum()),
+        "added": int(added.sum()),
+    }
+
+
+def judge_terms(
+    archive: Archive, terms: Iterable[str], on_topic: Mask, judged: Mask | None = None
+) -> pd.DataFrame:
+    """Stand in for judges of terms, using the labels of the posts that hold them.
+
+    Parameters
+    ----------
+    terms : iterable of str
+        Folded terms, as a `Topic` lists them: ``#flood``, ``river`` or ``bow river``.
+
+    Returns
+    -------
+    DataFrame
+        In the order given: `term`, its labelled `posts`, the `share` of them on topic, and a `verdict`.
+        That is relevant from 80%, irrelevant under 20%, and neutral between or with under three posts.
+    """
+    names = list(terms)
+    known = np.ones(len(archive), bool) if judged is None else judged
+    counts = np.zeros((len(names), 2), int)
+    shares = zip(archive.parts, archive.split(known), archive.split(on_topic & known), strict=True)
+    for part, own_known, own_on_topic in shares:
+        for number, rows in enumerate(find_terms(_terms(names), part.tokens)):
+            counts[number] += own_known[rows].sum(), own_on_topic[rows].sum()
+    enough, on_topic_share = pl.col("posts") >= MIN_POSTS, pl.col("share")
+    table = pl.DataFrame({"term": pl.Series(names, dtype=pl.String), "posts": counts[:, 0]})
+    return to_pandas(
+        table.with_columns(share=pl.Series(counts[:, 1]) / pl.col("posts")).with_columns(
+            verdict=pl.when(enough & (on_topic_share >= RELEVANT_SHARE))
+            .then(pl.lit("relevant"))
+            .when(enough & (on_topic_share < IRRELEVANT_SHARE))
+            .then(pl.lit("irrelevant"))
+            .otherwise(pl.lit("neutral"))
+        )
+    )
+
+
+def hashtag_scores(
+    archive: Archive,
+    hashtags: Iterable[str],
+    on_topic: Mask,
+    seeded: Mask,
+    top: int = 15,
+    judged: Mask | None = None,
+) -> dict[str, float]:
+    """Count the `top` hashtags by verdict, and give their `reach`.
+
+    `hashtags` are ranked, have their signs and leave out the seed. Reach is the share of the on-topic posts
+    without the seed that have any of them.
+    """
+    best = list(hashtags)[:top]
+    verdicts = list(judge_terms(archive, best, on_topic, judged)["verdict"])
+    missed = on_topic & ~seeded if judged is None else on_topic & ~seeded & judged
+    reach = share(archive.mask(Or.of(_terms(best))), missed)
+    return {**{verdict: verdicts.count(verdict) for verdict in VERDICTS}, "reach": float(reach)}
+
+
+def _terms(names: Sequence[str]) -> list[Term]:
+    return [Term.of(*name.split(" ")) for name in names]
