@@ -1,0 +1,7 @@
+"""People's labels on posts and terms: drawing a sample, storing decisions and reading them back."""
+
+from torhid.labels.draw import draw_posts, draw_terms
+from torhid.labels.scheme import POSTS, TERMS, UNSURE, Label, Scheme
+from torhid.labels.task import Task
+
+__all__ = ["POSTS", "TERMS", "UNSURE", "Label", "Scheme", "Task", "draw_posts", "draw_terms"]
