@@ -1,0 +1,99 @@
+"""``report.html``: a topic on one page that needs nothing else and runs no script."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from dataclasses import asdict
+from importlib.metadata import version
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+from matplotlib.figure import Figure
+
+from torhid.hashing import shuffle_keys
+from torhid.plots.network import network_svg
+from torhid.plots.style import house_style, render
+from torhid.plots.timeline import plot_timeline, posts_over_time
+from torhid.tokens import Mask, Rows
+from torhid.topic.model import describe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from torhid.topic import Topic
+
+MAX_TERMS = 50
+SAMPLE = 12
+
+
+def report_html(topic: Topic, network: bytes | None = None) -> str:
+    """Write a topic's report. `network` is its `network_svg`, if that has been drawn already.
+
+    Examples
+    --------
+    >>> import torhid
+    >>> "<h1>#preterm</h1>" in report_html(torhid.expand("#preterm", torhid.sample()))
+    True
+    """
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["number"] = lambda value: "" if value is None else f"{value:,.0f}"
+    template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
+    counts = posts_over_time(topic)
+    tables = {"hashtags": topic.hashtags, "broader": topic.broader, "keywords": topic.keywords}
+    return template.render(
+        topic=topic,
+        asked=describe(topic.request),
+        settings=asdict(topic.settings),
+        version=version("torhid"),
+        seed_posts=int((topic.kept & topic.seeded).sum()),
+        network=_data_uri(network or network_svg(topic.network)),
+        timeline=None if counts.empty else _data_uri(_timeline_svg(counts)),
+        terms={name: (records(table.head(MAX_TERMS)), len(table)) for name, table in tables.items()},
+        samples={name: records(posts) for name, posts in samples(topic, SAMPLE).items()},
+    )
+
+
+def samples(topic: Topic, size: int) -> dict[str, pd.DataFrame]:
+    """Draw posts that show what a topic did: ``added`` and ``left_out`` at random, and the ``near_misses``."""
+    left_out = ~topic.kept
+    keys = shuffle_keys(topic.archive.hashes, topic.request.random_state)
+    near = left_out & (topic.scores > 0)
+    if near.sum() > size:
+        near &= topic.scores >= np.partition(topic.scores[near], -size)[-size]
+    drawn = {
+        "added": _least(keys, topic.kept & ~topic.seeded, size),
+        "near_misses": _least(keys, near, size),
+        "left_out": _least(keys, left_out, size),
+    }
+    # One pass over the archive serves all three.
+    posts = topic.judged(np.concatenate(list(drawn.values())))
+    names = np.repeat(list(drawn), [len(rows) for rows in drawn.values()])
+    return {name: posts[names == name] for name in drawn}
+
+
+def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Return a table's rows, with None for each missing value."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _least(keys: np.typing.NDArray[np.uint64], among: Mask, count: int) -> Rows:
+    rows = np.flatnonzero(among)
+    if len(rows) > count:
+        rows = rows[np.argpartition(keys[rows], count)[:count]]
+    return rows[np.argsort(keys[rows])]
+
+
+def _timeline_svg(counts: pd.DataFrame) -> bytes:
+    with house_style():
+        # Fixed margins spare the second drawing that an automatic layout takes.
+        figure = Figure((8, 2.7), layout="none")
+        plot_timeline(counts, figure.add_axes((0.095, 0.17, 0.88, 0.72)))
+    return render(figure)
+
+
+def _data_uri(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"

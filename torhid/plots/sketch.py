@@ -1,0 +1,190 @@
+"""What a picture of a network shows, and where. The figure and the explorer draw the same `Sketch`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from torhid.plots import placement
+from torhid.plots.fonts import families_for
+from torhid.plots.style import COLOURS, INK
+from torhid.tokens import Mask
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+#: Lengths are in points, on a page as wide as a journal's two columns.
+WIDTH = 504.0
+MAX_NODES = 50
+NO_COMMUNITY = "#A9B1B8"
+_MAX_LABEL = 28
+_MAX_RADIUS, _MIN_RADIUS = 20.0, 2.2
+_MAX_WIDTH, _MIN_WIDTH = 5.0, 0.4
+_LINE = 1.35
+_GAP = 5.0
+
+
+@dataclass(frozen=True)
+class Node:
+    """A disc centred on `x` and `y`, which runs down the page, with its label underneath."""
+
+    term: str
+    label: str
+    role: str
+    community: int
+    colour: str
+    radius: float
+    font_size: float
+    #: Whether none of its posts has the seed.
+    apart: bool
+    x: float = 0
+    y: float = 0
+
+
+@dataclass(frozen=True)
+class Link:
+    """A line between two nodes, given by their positions in `Sketch.nodes`."""
+
+    one: int
+    other: int
+    weight: float
+    width: float
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Nodes and links on a page. Broader tags lie in a strip from `strip` down to `height`."""
+
+    nodes: list[Node]
+    links: list[Link]
+    height: float
+    strip: float
+    #: What a disc's area and a line's width stand for, and the values of the largest.
+    size_means: str
+    weight_means: str
+    largest: float
+    heaviest: float
+    #: Short sentences on the other marks, and on what was left out.
+    notes: list[str]
+
+
+def radius_of(size: float, largest: float) -> float:
+    """Make a disc's area proportional to `size`, down to the least that shows."""
+    return max(_MIN_RADIUS, _MAX_RADIUS * float(np.sqrt(size / largest)))
+
+
+def width_of(weight: float, heaviest: float) -> float:
+    """Make a line's width proportional to the square root of `weight`, down to the least that shows."""
+    return max(_MIN_WIDTH, _MAX_WIDTH * float(np.sqrt(weight / heaviest)))
+
+
+def text_width(text: str, size: float, bold: bool = False) -> float:
+    """Measure a line of text in points."""
+    font = FontProperties(families_for(text), size=size, weight="bold" if bold else "normal")
+    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
+
+
+def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES) -> Sketch:
+    """Choose and place a graph's main nodes and links. See `torhid.plots.network.plot_network`."""
+    facts = dict(graph.nodes(data=True))
+    counted = all("kept_posts" in fact for fact in facts.values())
+    sizes = {term: fact["kept_posts"] if counted else graph.degree(term) for term, fact in facts.items()}
+    terms = sorted(facts, key=lambda term: (facts[term].get("role") != "seed", -sizes[term], str(term)))
+    terms = sorted(terms[:max_nodes], key=lambda term: facts[term].get("role") == "broader")
+    largest = max([1, *(sizes[term] for term in terms)])
+    nodes = [_node(str(term), facts[term], radius_of(sizes[term], largest)) for term in terms]
+    inner = sum(node.role != "broader" for node in nodes)
+    weights = _weights(graph, terms[:inner])
+    groups = np.array([node.community for node in nodes[:inner]])
+    together = np.equal.outer(groups, groups) & (groups > 0)
+    shown = _strongest(weights * together) | _strongest(weights * ~together)
+    heaviest = float(weights.max(initial=0)) or 1.0
+    links = [
+        Link(int(one), int(other), float(weights[one, other]), width_of(weights[one, other], heaviest))
+        for one, other in np.argwhere(np.triu(shown))
+    ]
+    placed, strip = _arranged(nodes[:inner], shown, together)
+    broader, height = _in_rows(nodes[inner:], strip)
+    notes = {
+        "Grey terms are in none, or in a small one.": any(node.colour == NO_COMMUNITY for node in placed),
+        "Ringed terms are never in a post with the seed.": any(node.apart for node in placed),
+        "Only each term's strongest links are drawn.": (weights[~shown] > 0).any(),
+        f"The {len(terms)} largest of {len(facts):,} terms are shown.": len(terms) < len(facts),
+    }
+    return Sketch(
+        placed + broader,
+        sorted(links, key=lambda link: link.weight),
+        height,
+        strip,
+        "kept posts with the term" if counted else "number of links",
+        graph.graph.get("weight_means", "weight of the link"),
+        largest,
+        heaviest,
+        [note for note, applies in notes.items() if applies],
+    )
+
+
+def _node(term: str, fact: dict[str, Any], radius: float) -> Node:
+    role, community = fact.get("role", "hashtag"), fact.get("community", 1)
+    label = " ".join(str(fact.get("label", term)).split())
+    label = label if len(label) <= _MAX_LABEL else label[: _MAX_LABEL - 1] + "…"
+    colour = COLOURS[community - 1] if 0 < community <= len(COLOURS) and role != "broader" else NO_COMMUNITY
+    font_size = 10.5 if role == "seed" else round(7 + 3 * (radius - _MIN_RADIUS) / _MAX_RADIUS, 1)
+    apart = role == "hashtag" and 0 < fact.get("new_posts", 0) == fact.get("kept_posts")
+    return Node(term, label, role, community, INK if role == "seed" else colour, radius, font_size, apart)
+
+
+def _weights(graph: nx.Graph[str], terms: list[str]) -> placement.Floats:
+    number = {term: index for index, term in enumerate(terms)}
+    weights = np.zeros((len(terms), len(terms)))
+    for one, other, weight in graph.edges(terms, data="weight", default=1):
+        if one != other and other in number:
+            weights[number[one], number[other]] = weight
+    return np.maximum(weights, weights.T)
+
+
+def _strongest(weights: placement.Floats) -> Mask:
+    ranks = np.argsort(np.argsort(-weights, axis=1, kind="stable"), axis=1)
+    chosen = (ranks == 0) & (weights > 0)
+    return np.asarray(chosen | chosen.T)
+
+
+def _box(node: Node) -> tuple[float, float]:
+    width = max(2 * node.radius, 1.04 * text_width(node.label, node.font_size, node.role == "seed"))
+    return min(width + _GAP, WIDTH - 2 * _GAP), 2 * node.radius + _LINE * node.font_size + _GAP
+
+
+def _at(node: Node, x: float, y: float) -> Node:
+    return replace(node, x=round(float(x), 1), y=round(float(y) - _LINE * node.font_size / 2, 1))
+
+
+def _arranged(nodes: list[Node], linked: Mask, together: Mask) -> tuple[list[Node], float]:
+    if not nodes:
+        return [], 60.0
+    lengths = np.where(linked, np.where(together, 1.0, 1.7), np.where(together, 1.6, np.inf))
+    # Terms that no path joins to the seed circle it at a distance.
+    lengths[0] = lengths[:, 0] = np.minimum(lengths[0], 2.6)
+    boxes = np.array([_box(node) for node in nodes])
+    height = float(np.clip(70 + 3.6 * boxes.prod(axis=1).sum() / WIDTH, 110, 360).round())
+    wishes = placement.spread(lengths, [node.community for node in nodes], WIDTH / height)
+    # A few nodes stay near the middle instead of being flung to the edges.
+    wishes[:, 0] = 0.5 + (wishes[:, 0] - 0.5) * min(1, 0.3 + len(nodes) / 25)
+    while (centres := placement.separate(wishes, boxes, WIDTH, height)) is None:
+        height = round(height * 1.2)
+    return [_at(node, *centre) for node, centre in zip(nodes, centres, strict=True)], height
+
+
+def _in_rows(nodes: list[Node], top: float) -> tuple[list[Node], float]:
+    boxes = [_box(node) for node in nodes]
+    row = max((height for _, height in boxes), default=0)
+    placed, left, bottom = [], 0.0, top + row + 18 * bool(nodes)
+    for node, (width, height) in zip(nodes, boxes, strict=True):
+        if left and left + width > WIDTH:
+            left, bottom = 0, bottom + row
+        placed.append(_at(node, left + _GAP + width / 2, bottom - height / 2))
+        left += width + 4 * _GAP
+    return placed, bottom
