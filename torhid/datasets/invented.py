@@ -78,13 +78,25 @@ def _zipf(size: int) -> list[float]:
     return list(accumulate(1 / (rank + 2) for rank in range(size)))
 
 
+@cache
+def _entries(listed: str) -> list[str]:
+    return listed.split("|")
+
+
+@cache
+def _parsed(line: str) -> tuple[str, list[tuple[str | list[str], str]]]:
+    """Cut a line into its start and its choices (a list's name, or options), each with the text after it."""
+    start, *pieces = _CHOICE.split(line)
+    choices = [each[1:-1] if each[0] == "{" else each[1:-1].split("/") for each in pieces[::2]]
+    return start, list(zip(choices, pieces[1::2], strict=True))
+
+
 class _Writer:
     def __init__(self, script: Script) -> None:
         # Of Python's generator, only `random` is promised to give the same numbers in every release.
         self.random = Random(2018).random
-        self.lists = {name: entries.split("|") for name, entries in script["lists"].items()}
+        self.lists = {name: _entries(entries) for name, entries in script["lists"].items()}
         self.since, self.until = script["since"].timestamp(), script["until"].timestamp()
-        self.parsed: dict[str, list[str]] = {}
 
     def any_of(self, options: Sequence[T]) -> T:
         return options[int(self.random() * len(options))]
@@ -94,15 +106,11 @@ class _Writer:
         return options[bisect(bounds, self.random() * bounds[-1])]
 
     def fill(self, line: str) -> str:
-        if "[" not in line and "{" not in line:
-            return line
-        pieces = (self.parsed.get(line) or self.parsed.setdefault(line, _CHOICE.split(line))).copy()
-        for place in range(1, len(pieces), 2):
-            inside, listed = pieces[place][1:-1], pieces[place][0] == "{"
-            pieces[place] = self.fill(
-                self.likely_of(self.lists[inside]) if listed else self.any_of(inside.split("/"))
-            )
-        return "".join(pieces)
+        text, choices = _parsed(line)
+        for options, following in choices:
+            chosen = self.likely_of(self.lists[options]) if isinstance(options, str) else self.any_of(options)
+            text += (self.fill(chosen) if "{" in chosen or "[" in chosen else chosen) + following
+        return text
 
     def posts(self, topic: Script, name: str | None) -> Iterator[_Post]:
         regulars = [self.any_of(_AUTHORS) for _ in range(topic["posts"] // 5)]
@@ -167,7 +175,7 @@ class _Writer:
         # Those who use one hashtag tend to use more.
         for kind, chance in (("tags", 0.55 if tags else 0.35), ("tags", 0.2), ("broader", 0.25)):
             if kind in topic and self.random() < chance:
-                tags.append(self.likely_of(topic[kind].split("|")))
+                tags.append(self.likely_of(_entries(topic[kind])))
         return [*tags, self.fill("{everyday_tag}")] if self.random() < 0.08 else tags
 
     def link(self) -> str:
