@@ -1,7 +1,56 @@
-"""Public corpora with their labels, and a bundled sample of invented posts."""
+"""Public corpora with their labels, and a bundled sample of invented posts.
+
+A corpus is downloaded on first use, or read from the folder that ``TORHID_DATA`` names.
+
+>>> corpus = load("sample")
+>>> corpus.tasks[0]
+Task(event='preterm', seed='#preterm')
+>>> int(corpus.on_topic("preterm").sum())
+1400
+"""
 
 from torhid.datasets.corpus import Corpus, Task
 from torhid.datasets.invented import sample, sample_corpus
+from torhid.datasets.nltk_corpora import opinion_lexicon, reuters
 from torhid.datasets.pools import background, crisislex, text_pool, timed_pool
+from torhid.datasets.rivals import gop_debate, nfl, sxsw
+from torhid.errors import TorhidError
 
-__all__ = ["Corpus", "Task", "background", "crisislex", "sample", "sample_corpus", "text_pool", "timed_pool"]
+_LOADERS = {
+    "sample": sample_corpus,
+    "crisislex": crisislex,
+    "background": background,
+    "timed-pool": timed_pool,
+    "text-pool": text_pool,
+    "nfl": nfl,
+    "sxsw": sxsw,
+    "gop-debate": gop_debate,
+    "reuters": reuters,
+}
+NAMES = tuple(_LOADERS)
+
+
+def load(name: str) -> Corpus:
+    """Load the corpus with this name, one of `NAMES`."""
+    if name not in _LOADERS:
+        raise TorhidError(f"No corpus is called {name!r}. Choose from {', '.join(NAMES)}.")
+    return _LOADERS[name]()
+
+
+__all__ = [
+    "NAMES",
+    "Corpus",
+    "Task",
+    "background",
+    "crisislex",
+    "gop_debate",
+    "load",
+    "nfl",
+    "opinion_lexicon",
+    "reuters",
+    "sample",
+    "sample_corpus",
+    "sxsw",
+    "text_pool",
+    "timed_pool",
+]

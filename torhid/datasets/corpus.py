@@ -9,6 +9,7 @@ import polars as pl
 
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
+from torhid.datasets.downloads import announce
 from torhid.errors import TorhidError
 from torhid.posts import SCHEMA
 from torhid.tokens import Mask, Rows
@@ -49,11 +50,15 @@ class Corpus:
 
     @classmethod
     def of(cls, name: str, table: pl.DataFrame, tasks: tuple[Task, ...], credit: str, terms: str) -> Corpus:
-        """Split a table into posts (the columns of the post schema) and labels (the rest)."""
+        """Split a table into posts (the columns of the post schema) and labels (the rest).
+
+        The credit and terms are printed, unless the posts are torhid's own invention.
+        """
         posts = [column for column in table.columns if column in SCHEMA]
-        return cls(
-            name, Archive.of(table.select(posts), origins=[name]), table.drop(posts), tasks, credit, terms
-        )
+        archive = Archive.of(table.select(posts), origins=[name])
+        if not archive.invented:
+            announce(name, credit, terms)
+        return cls(name, archive, table.drop(posts), tasks, credit, terms)
 
     def __len__(self) -> int:
         return len(self.archive)

@@ -42,27 +42,32 @@ def fetch(entry: Entry) -> Path:
     import pooch
 
     path = data_folder() / entry.file
-    if path.exists():
-        if pooch.file_hash(path) != entry.sha256:
-            raise TorhidError(f"{path} differs from the published file. Move it away to download a new copy.")
-        return path
-    print(f"Downloading {entry.url}", file=sys.stderr)
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.retrieve(entry.url, entry.sha256, path.name, path.parent)
-    except OSError as error:
-        raise cannot_download(entry.url, path, type(error).__name__) from error
-    except ValueError as error:
-        raise cannot_download(entry.url, path, "what arrived has the wrong checksum") from error
+    if not path.exists():
+        download(entry.url, entry.sha256, path)
+    elif pooch.file_hash(path) != entry.sha256:
+        raise TorhidError(f"{path} differs from the published file. Move it away to download a new copy.")
     return path
 
 
-def cannot_download(what: str, path: Path, cause: str) -> TorhidError:
-    """Say how to do without the download."""
-    return TorhidError(
-        f"Cannot download {what} to {path} ({cause}). Check the network and try again, put the file there "
-        "yourself, or set TORHID_DATA to a folder that has it."
-    )
+def download(url: str, sha256: str | None, path: Path, wanted: Path | None = None) -> None:
+    """Download a file whole or not at all. `wanted` is the file to tell the user of, if not this one."""
+    import pooch
+
+    print(f"Downloading {url}", file=sys.stderr)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(url, sha256, path.name, path.parent)
+    except (OSError, ValueError) as error:
+        cause = type(error).__name__ if isinstance(error, OSError) else "the checksum is wrong"
+        raise TorhidError(
+            f"Cannot download {url} ({cause}). Check the network and try again, put the file at "
+            f"{wanted or path} yourself, or set TORHID_DATA to a folder that has it."
+        ) from error
+
+
+def announce(name: str, credit: str, terms: str) -> None:
+    """Print whose work was loaded, and on what terms."""
+    print(f"{name}. Credit: {credit}. Terms: {terms}.", file=sys.stderr)
 
 
 def attribution(*corpora: str) -> tuple[str, str]:
