@@ -1,0 +1,1 @@
+"""TweetRetriever, from Han van der Veen, *Composing a more complete and relevant Twitter dataset* (2015)."""

@@ -1,0 +1,119 @@
+"""How many posts match a query: counted, or estimated from their density (van der Veen 2015, Algorithm 1)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from torhid.archive import Archive, Part, Source
+from torhid.errors import TorhidError
+from torhid.methods.vanderveen.keywords import as_terms
+from torhid.progress import track
+from torhid.query import And, Query, Term, find_terms
+from torhid.tokens import Rows
+
+MOMENTS = 24
+POSTS_PER_MOMENT = 20
+_SECOND = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class Density:
+    """Algorithm 1: cut a span into periods, and judge each by the gaps between its last few posts."""
+
+    since: datetime
+    until: datetime
+    moments: int = MOMENTS
+    posts: int = POSTS_PER_MOMENT
+
+    @classmethod
+    def over(
+        cls,
+        archive: Archive,
+        moments: int = MOMENTS,
+        posts: int = POSTS_PER_MOMENT,
+        days: float | None = None,
+    ) -> Self:
+        """Span an archive's posts, or the `days` up to its last post."""
+        first, last = archive.read(["created_at"]).select(a=pl.first().min(), b=pl.first().max()).row(0)
+        if last is None:
+            raise TorhidError(
+                "These posts have no times, so their density cannot be estimated. Use exact counts."
+            )
+        until = last + _SECOND
+        return cls(first if days is None else until - timedelta(days), until, moments, posts)
+
+    def estimate(self, source: Source, query: Query) -> float:
+        """Estimate the posts that match, by searching alone."""
+        total, exhausted = 0.0, False
+        for moment in range(self.moments, 0, -1):
+            # Once a search comes back short it holds every earlier post, which saves the other requests.
+            if not exhausted:
+                until = self.since + (self.until - self.since) * moment / self.moments
+                times = seconds(source.search(query, self.posts, self.since, until))
+                exhausted = len(times) < self.posts
+            total += self._amount(self._periods(times)[moment - 1])
+        return total
+
+    def of_times(self, times: NDArray[np.float64]) -> float:
+        """Give what `estimate` would, from the times in seconds of all matching posts."""
+        return sum(map(self._amount, self._periods(times)))
+
+    def _periods(self, times: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+        ordered = np.sort(times)
+        edges = np.linspace(self.since.timestamp(), self.until.timestamp(), self.moments + 1)
+        return np.split(ordered, ordered.searchsorted(edges))[1:-1]
+
+    def _amount(self, times: NDArray[np.float64]) -> float:
+        last = times[-self.posts :]
+        if len(last) == 0 or last[0] == last[-1]:
+            return float(len(last))
+        # As printed, the 19 gaps between 20 posts are divided by 20.
+        density = (last[-1] - last[0]) / len(last)
+        return float((self.until - self.since) / _SECOND / self.moments / density)
+
+
+def seconds(posts: Archive) -> NDArray[np.float64]:
+    """Return each post's time in seconds, or NaN."""
+    return (posts.read(["created_at"])["created_at"].dt.epoch("us") / 1e6).to_numpy()
+
+
+def amounts(
+    source: Source, seed: Query, names: Sequence[str], density: Density | None = None
+) -> pl.DataFrame:
+    """Return the posts of each term `with_seed` and `in_all`: estimated by `density`, or else counted.
+
+    A live source that cannot count gives nulls.
+    """
+    terms = as_terms(names)
+    sizes: list[tuple[float | None, ...]]
+    if isinstance(source, Archive):
+        seeded, times = source.mask(seed), seconds(source) if density else np.empty(0)
+        sizes = [
+            tuple(
+                density.of_times(times[each]) if density else len(each) for each in (rows[seeded[rows]], rows)
+            )
+            for rows in _rows_with(source, terms)
+        ]
+    else:
+        measure = partial(density.estimate, source) if density else source.count
+        sizes = [(measure(And.of([seed, term])), measure(term)) for term in track(terms, "Measuring overlap")]
+    table = pl.DataFrame(sizes, {"with_seed": pl.Float64, "in_all": pl.Float64}, orient="row")
+    return table.select(pl.Series("term", names, pl.String), pl.all())
+
+
+def _rows_with(archive: Archive, terms: Sequence[Term]) -> list[Rows]:
+    starts = np.cumsum([0, *map(len, archive.parts)])[:-1]
+    by_part = archive.map(partial(_rows_in_part, terms), starts.tolist(), title="Measuring overlap")
+    return [np.concatenate(rows) for rows in zip(*by_part, strict=True)]
+
+
+def _rows_in_part(terms: Sequence[Term], part: Part, start: int) -> list[Rows]:
+    return [rows + start for rows in find_terms(terms, part.tokens)]
