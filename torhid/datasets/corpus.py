@@ -55,7 +55,7 @@ class Corpus:
         The credit and terms are printed, unless the posts are torhid's own invention.
         """
         posts = [column for column in table.columns if column in SCHEMA]
-        archive = Archive.of(table.select(posts), origins=[name])
+        archive = Archive.of(table.select(posts))
         if not archive.invented:
             announce(name, credit, terms)
         return cls(name, archive, table.drop(posts), tasks, credit, terms)

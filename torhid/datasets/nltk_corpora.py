@@ -38,7 +38,7 @@ def reuters() -> Corpus:
 
 
 def opinion_lexicon() -> dict[str, int]:
-    """Load Hu and Liu's ("bing") lexicon: 1 for a positive word, -1 for a negative one, 0 for one in both lists."""
+    """Load Hu and Liu's ("bing") lexicon: 1 for a positive word, -1 for a negative one, 0 for both."""
     announce("opinion lexicon", "Hu and Liu, KDD 2004", "CC BY 4.0")
     scores: dict[str, int] = {}
     with _opened("opinion_lexicon") as text_of:

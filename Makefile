@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint lab constraints
+
+# Run the main job on the bundled sample. Open out/demo/report.html afterwards.
+demo: $(VENV)/.installed
+	$(BIN)/torhid expand '#preterm' --out out/demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(PYTEST_ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lab: $(VENV)/.installed
+	$(BIN)/jupyter lab notebooks
+
+# Pin what pyproject.toml now asks for. Existing pins stay, unless UV_ARGS=--upgrade.
+constraints: $(VENV)/.installed-dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet --no-annotate \
+		--custom-compile-command 'make constraints' --output-file constraints.txt $(UV_ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("torhid needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing torhid into $(VENV). The first time takes a few minutes."
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing torhid and its checks into $(VENV). The first time takes a few minutes."
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/.installed
