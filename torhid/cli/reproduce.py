@@ -25,7 +25,7 @@ def command(names: tuple[str, ...], quick: bool, jobs: int, listing: bool) -> No
     root = study_folder()
     if root is None:
         raise TorhidError(
-            "There are no experiments here. Go to a checkout of torhid, or make a study folder with torhid init."
+            "There are no experiments here. Go to a checkout, or make a study folder with torhid init."
         )
     files = find_plans(root, names)
     if listing:

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from torhid import datasets
 from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.evaluation.results import Results
 from torhid.evaluation.scoring import judge_terms, post_scores
-from torhid.query import parse
+from torhid.labels import Task as LabelTask
+from torhid.query import Query, parse
 from torhid.reading import read
 from torhid.tokens import Mask
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 #: The name of the stand-in judge in `Task.judge`.
 BY_POSTS = "labels of posts"
@@ -33,7 +32,9 @@ class Task:
     Attributes
     ----------
     seeded, on_topic, judged : ndarray
-        For each row of the archive: whether it matches the seed, is labelled on topic, and has a label at all.
+        For each row of the archive: whether it matches the seed, is labelled on topic, and has a label.
+    verdicts : mapping
+        Each judge's verdict on each term, where terms were labelled.
     """
 
     archive: Archive
@@ -42,15 +43,27 @@ class Task:
     seeded: Mask
     on_topic: Mask
     judged: Mask
+    verdicts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def score(self, kept: Mask) -> dict[str, float]:
         """Score a dataset on the posts that have labels. See `post_scores`."""
+        if not self.judged.any():
+            raise TorhidError(f"No post is labelled for {self.seed}. Add a task of posts to `labels`.")
         return post_scores(kept, self.on_topic, self.seeded, self.judged)
 
     def judge(self, terms: Iterable[str]) -> pd.DataFrame:
-        """Return a row of `term`, `judge` and `verdict` for each term and judge, in the terms' order."""
-        table = judge_terms(self.archive, terms, self.on_topic, self.judged)
-        return table.assign(judge=BY_POSTS)[["term", "judge", "verdict"]]
+        """Return a row of `term`, `judge` and `verdict` for each term and judge, in the terms' order.
+
+        A term that a judge has not seen is ``unlabelled``. Without judges of terms, `judge_terms` stands in.
+        """
+        columns = ["term", "judge", "verdict"]
+        if not self.verdicts:
+            return judge_terms(self.archive, terms, self.on_topic, self.judged).assign(judge=BY_POSTS)[
+                columns
+            ]
+        judges = self.verdicts.items()
+        rows = [(term, judge, said.get(term, "unlabelled")) for term in terms for judge, said in judges]
+        return pd.DataFrame(rows, columns=columns)
 
 
 class Experiment(Results):
@@ -87,28 +100,87 @@ def set_up(
     out: str | PathLike[str] | None = None,
     needs_labels: bool = True,
 ) -> Experiment:
-    """Turn a notebook's parameters into posts, tasks and judges."""
+    """Turn a notebook's parameters into posts, tasks and judges.
+
+    Parameters
+    ----------
+    posts : str, or anything that `torhid.read` takes
+        One of `torhid.datasets.NAMES`, or the user's own posts.
+    seeds : str or list of str, optional
+        By default those that `labels` are about, or else all of the corpus's.
+    labels : str or list of str, optional
+        Labelling tasks in ``data/labeled/``, of posts or of terms. Each serves the seed that it is about,
+        in place of the corpus's own labels.
+    out : path, optional
+        See `Results`.
+    needs_labels : bool
+        Whether a seed that nothing judges is an error.
+
+    Examples
+    --------
+    >>> task = set_up("sample", "#preterm").tasks[0]
+    >>> task.score(task.seeded)["added"]
+    0
+    """
     corpus = datasets.load(posts) if isinstance(posts, str) and posts in datasets.NAMES else None
     archive = read(posts) if corpus is None else corpus.archive
-    known = {parse(task.seed): task for task in corpus.tasks} if corpus else {}
-    wanted = [task.seed for task in known.values()] if seeds is None else listed(seeds)
+    known = {parse(task.seed): task for task in (corpus.tasks if corpus else ())}
+    given = [LabelTask(name) for name in listed(labels or [])]
+    if seeds is None:
+        seeds = [each.about for each in given] or [task.seed for task in known.values()]
+    wanted = {parse(seed): str(seed) for seed in listed(seeds)}
     if not wanted:
         raise TorhidError('Name the seeds, like seeds: ["#flood"].')
-    tasks = []
-    for seed in wanted:
-        query = parse(seed)
-        seeded = archive.mask(query)
-        if not seeded.any():
+    about = {each: _seed_of(each, list(wanted)) for each in given}
+    tasks, judges = [], []
+    for query, seed in wanted.items():
+        task = Task(archive, seed, seed, archive.mask(query), *np.zeros((2, len(archive)), bool))
+        if not task.seeded.any():
             raise TorhidError(f"No post has {query}. Set `seeds` to hashtags that these posts have.")
-        if corpus and query in known:
+        own = [each for each in given if about[each] == query]
+        if corpus and query in known and not any(each.scheme.unit == "post" for each in own):
             event = known[query].event
-            tasks.append(
-                Task(archive, seed, event, seeded, corpus.on_topic(event), np.ones(len(archive), bool))
+            task = replace(task, event=event, on_topic=corpus.on_topic(event), judged=~task.judged)
+            judges.append(f"for posts, the labels of {corpus.name} ({corpus.credit})")
+        for each in own:
+            task = _with_labels(task, each)
+            judges.append(f"for {each.scheme.unit}s on {seed}, {', '.join(each.annotators)} in {each.name}")
+        if needs_labels and not (own or task.judged.any()):
+            raise TorhidError(
+                f"No labels say which posts are about {seed}. Label a sample in the labelling notebook, and "
+                "give its name as `labels`."
             )
-        elif needs_labels:
-            raise TorhidError(f"Nothing says which posts are about {seed}. Label some, and set `labels`.")
-        else:
-            tasks.append(Task(archive, seed, seed, seeded, *np.zeros((2, len(archive)), bool)))
-    return Experiment(
-        archive, tasks, f"the labels of {corpus.name} ({corpus.credit})" if corpus else "none", out
-    )
+        tasks.append(task)
+    if any(task.judged.any() and not task.verdicts for task in tasks):
+        judges.append("where no one judged terms, one is relevant if 80% of its labelled posts are on topic")
+    return Experiment(archive, tasks, "; ".join(dict.fromkeys(judges)) or "none", out)
+
+
+def _seed_of(labelled: LabelTask, seeds: Sequence[Query]) -> Query:
+    for seed in seeds:
+        if seed == parse(labelled.about):
+            return seed
+    raise TorhidError(f"The labels of {labelled.name} are about {labelled.about}, which is not in `seeds`.")
+
+
+def _with_labels(task: Task, labelled: LabelTask) -> Task:
+    if labelled.is_audit:
+        raise TorhidError(
+            f"{labelled.name} is an audit, drawn unevenly from one dataset, so scores on it would be biased. "
+            "Label a random sample in the labelling notebook."
+        )
+    if not labelled.outcomes():
+        raise TorhidError(f"No one has labelled anything in {labelled.name} yet.")
+    if labelled.scheme.unit != "post":
+        verdicts = {judge: dict(said) for judge, said in task.verdicts.items()}
+        for term, votes in labelled.votes().items():
+            for judge, decision in votes.items():
+                verdicts.setdefault(judge, {})[term] = decision.label
+        return replace(task, verdicts=verdicts)
+    relevance = labelled.relevance(task.archive)
+    on_topic, judged = task.on_topic.copy(), task.judged.copy()
+    for post, row in task.archive.rows_of(relevance).items():
+        if judged[row] and on_topic[row] != relevance[post]:
+            raise TorhidError(f"{labelled.name} and another task disagree on post {post}. Use one of them.")
+        on_topic[row], judged[row] = relevance[post], True
+    return replace(task, on_topic=on_topic, judged=judged)

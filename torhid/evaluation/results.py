@@ -8,11 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import polars as pl
 from PIL import Image
 
 from torhid.errors import TorhidError
 from torhid.evaluation.plans import study_folder
 from torhid.plots.style import finish, render, use_house_style
+from torhid.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,10 +51,13 @@ class Results:
         """Write ``NAME.csv``, with the index if it is named, and return the table as rounded there."""
         rounded = table.apply(lambda column: column.round(DECIMALS) if column.dtype.kind == "f" else column)
         flat = rounded.reset_index() if any(table.index.names) else rounded.copy()
-        flat.columns = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else c for c in flat.columns]
+        flat.columns = [
+            " ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in flat.columns
+        ]
         if self.invented:
             flat["invented"] = True
-        flat.map(_as_text).to_csv(self._path(name, "csv"), index=False, lineterminator="\n")
+        mixed = {name: "string" for name, kind in flat.dtypes.items() if kind.kind == "O"}
+        write_csv(pl.from_pandas(flat.astype(mixed)), self._path(name, "csv"))
         return rounded
 
     def save_figure(self, name: str, figure: Figure, table: pd.DataFrame) -> None:
@@ -73,8 +78,3 @@ class Results:
         # Names may hold a user's seed, which is a query.
         safe = re.sub(r"[^\w.]+", "-", name).strip("-.")
         return self.out / f"{safe}.{kind}"
-
-
-def _as_text(value: object) -> object:
-    """Keep a spreadsheet from running a cell as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
