@@ -30,6 +30,20 @@ def spellings(*queries: Query) -> list[str]:
     return tokens + [f"#{token}" for token in tokens if token[0] not in "#@"]
 
 
+def without(posts: Tokens, names: Sequence[str] | pl.Series) -> Tokens:
+    """Take these tokens out of posts.
+
+    >>> without(Tokens.of(pl.Series(["#flood on the river"])), ["#flood", "the"]).lists().to_list()
+    [['on', 'river']]
+    """
+    stays = ~posts.vocabulary.is_in(pl.Series(names, dtype=pl.String).implode()).to_numpy()
+    kept = stays[posts.codes]
+    codes = (np.cumsum(stays, dtype=np.int32) - 1)[posts.codes[kept]]
+    return Tokens(
+        posts.vocabulary.filter(stays), codes, np.concatenate([[0], np.cumsum(kept)])[posts.offsets]
+    )
+
+
 def stop_words(tokens: Tokens) -> list[str]:
     """Return the stop words that these posts use, commonest first, in the language that most of them use."""
     used = count_terms(tokens).join(_stop_lists(), on="term").sort("count", "term", descending=[True, False])

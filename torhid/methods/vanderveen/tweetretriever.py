@@ -1,0 +1,156 @@
+"""The final application of van der Veen (2015, sections 6.2.1 and 6.4.2).
+
+Rank keywords from the seed's posts, retrieve the posts of the best, keep those that a classifier calls a
+match, and then discard every post of a keyword that had too many no-matches.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from torhid.archive import Archive, Recording, Source
+from torhid.errors import TorhidError
+from torhid.methods.contract import Finding, Method, Request
+from torhid.methods.vanderveen import keywords, noise, volume
+from torhid.methods.vanderveen.bayes import NaiveBayes
+from torhid.methods.vanderveen.scorer import Classifier, KeywordFilter
+from torhid.methods.vanderveen.settings import TweetRetrieverSettings
+from torhid.methods.vanderveen.svm import PolynomialSvm
+from torhid.progress import track
+from torhid.query import And, Not, Or
+from torhid.reading import read
+from torhid.tokens import Tokens
+
+#: The thesis's 24 moments of 15 days.
+LIVE_DAYS = 360
+#: With fewer everyday posts than this for each seed post, a classifier calls nearly everything a match.
+MIN_BACKGROUND_RATIO = 0.1
+_EVERYDAY_WORDS = 10
+
+
+def seed_posts(request: Request, source: Source, settings: TweetRetrieverSettings) -> Archive:
+    """Return the newest posts with the seed, other than those excluded."""
+    wanted = And.of([request.seed, Not(request.exclude)])
+    found = source.search(wanted if isinstance(source, Archive) else request.seed, settings.seed_posts)
+    return found.take(np.flatnonzero(found.mask(wanted)))
+
+
+def background_posts(
+    request: Request, source: Source, seeded: Archive, settings: TweetRetrieverSettings
+) -> Archive:
+    """Return a sample of everyday posts without the seed: the thesis's "not-dataset".
+
+    A live source has no sample to give, so it is searched for the commonest stop words of the seed's posts.
+    """
+    size = round(settings.background_ratio * len(seeded))
+    if settings.background is not None:
+        pool = read(settings.background)
+    elif isinstance(source, Archive):
+        pool = source
+    else:
+        words = [word for word in keywords.stop_words(seeded.tokens()) if word != "rt"][:_EVERYDAY_WORDS]
+        pool = source.search(Or.of(keywords.as_terms(words)), size) if words else Archive([])
+    return pool.take(pool.shuffled(np.flatnonzero(~pool.mask(request.seed)), request.random_state)[:size])
+
+
+def rank_keywords(
+    request: Request, source: Source, seeded: Archive, background: Archive, settings: TweetRetrieverSettings
+) -> pl.DataFrame:
+    """Return `term` and `score`, best first, by the ranker that the settings name."""
+    if settings.ranker == "termfreq":
+        ranked = keywords.term_freq(seeded.tokens(), settings.min_count)
+    else:
+        ranked = keywords.prob_fact(seeded.tokens(), background.tokens(), settings.min_count)
+    ranked = ranked.filter(~pl.col("term").is_in(keywords.spellings(request.reject)))
+    if settings.ranker != "overlap":
+        return ranked
+    candidates = ranked["term"].head(settings.candidates).to_list()
+    density = None
+    if settings.volume == "density" or source.count(request.seed) is None:
+        span, days = (
+            (source, settings.days) if isinstance(source, Archive) else (seeded, settings.days or LIVE_DAYS)
+        )
+        density = volume.Density.over(span, settings.moments, settings.posts_per_moment, days)
+    return keywords.overlap(volume.amounts(source, request.seed, candidates, density))
+
+
+def train(match: Tokens, no_match: Tokens, settings: TweetRetrieverSettings) -> Classifier:
+    """Fit the classifier that the settings name."""
+    if settings.classifier == "bayes":
+        return NaiveBayes.fit(match, no_match)
+    return PolynomialSvm.fit(
+        match, no_match, settings.degree, settings.gamma, settings.coef0, settings.cost, settings.tolerance
+    )
+
+
+def _classifier(
+    request: Request, stream: Archive, seeded: Archive, background: Archive, settings: TweetRetrieverSettings
+) -> Classifier:
+    hidden = [] if settings.keep_seed else keywords.spellings(request.seed)
+    match, no_match = (keywords.without(posts.tokens(), hidden) for posts in (seeded, background))
+    classifier = train(match, no_match, settings)
+    if settings.adaptive and isinstance(classifier, NaiveBayes):
+        rows = np.flatnonzero(stream.mask(And.of([request.seed, Not(request.exclude)])))
+        unseen = rows[~np.isin(stream.hashes[rows], seeded.hashes)]
+        for part, own in zip(stream.parts, stream.split_rows(unseen), strict=True):
+            classifier = classifier.updated(keywords.without(part.tokens.take(own), hidden))
+    return classifier
+
+
+def _fit(request: Request, source: Archive | Recording, settings: TweetRetrieverSettings) -> Finding:
+    seeded = seed_posts(request, source, settings)
+    if not len(seeded):
+        raise TorhidError(f"The search for {request.seed} gave no post to learn from. Try a commoner seed.")
+    background = background_posts(request, source, seeded, settings)
+    if len(background) <= MIN_BACKGROUND_RATIO * len(seeded):
+        return _without_background(seeded, background, settings)
+    ranking = rank_keywords(request, source, seeded, background, settings)
+    best = ranking.head(settings.keywords)
+    if isinstance(source, Recording):
+        for term in track(keywords.as_terms(best["term"]), "Retrieving keywords"):
+            source.search(term, settings.posts_per_keyword)
+    stream = source if isinstance(source, Archive) else source.seen()
+    scorer = KeywordFilter(_classifier(request, stream, seeded, background, settings), tuple(best["term"]))
+    limit = np.inf if settings.max_ratio is None else settings.max_ratio
+    tally = noise.with_verdicts(noise.added_up(stream.map(scorer.tally, title="Classifying")), limit)
+    table = best.select("term", "score").join(tally, on="term", maintain_order="left")
+    kept, dropped = (table.filter(dropped=verdict).drop("dropped", "ratio") for verdict in (False, True))
+    is_hashtag = pl.col("term").str.starts_with("#")
+    notices = []
+    if len(dropped):
+        notices.append(
+            f"Dropped as noisy, with all their posts that lack the seed: {', '.join(dropped['term'])}."
+        )
+    if best.is_empty():
+        notices.append(
+            f"No word is in the seed's posts {settings.min_count} times. Lower min_count or add seeds."
+        )
+    return Finding(
+        replace(scorer, dropped=tuple(dropped["term"])),
+        hashtags=kept.filter(is_hashtag),
+        keywords=kept.filter(~is_hashtag),
+        broader=dropped.filter(is_hashtag),
+        notices=notices,
+        details={"ranking": ranking, "tally": tally, "seed_posts": seeded, "background": background},
+    )
+
+
+def _without_background(seeded: Archive, background: Archive, settings: TweetRetrieverSettings) -> Finding:
+    """List terms by TermFreq, the one step that needs no everyday posts, and add no post."""
+    ranking = keywords.term_freq(seeded.tokens(), settings.min_count)
+    is_hashtag = pl.col("term").str.starts_with("#")
+    notice = (
+        f"Only {len(background):,} posts lack the seed, too few to train a filter, so terms are "
+        "ranked by frequency and no post is added. Set background to a file of everyday posts."
+    )
+    return Finding(
+        KeywordFilter(NaiveBayes.fit(seeded.tokens(), background.tokens()), ()),
+        hashtags=ranking.filter(is_hashtag).head(settings.keywords),
+        keywords=ranking.filter(~is_hashtag).head(settings.keywords),
+        notices=[notice],
+        details={"ranking": ranking, "seed_posts": seeded, "background": background},
+    )
+
+
+METHOD = Method(TweetRetrieverSettings, _fit, KeywordFilter.restore)
