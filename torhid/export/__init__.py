@@ -1,0 +1,5 @@
+"""A topic as files: for its researcher (`save`) and for a paper's readers (`share`)."""
+
+from torhid.export.results import check_folder, save
+
+__all__ = ["check_folder", "save"]

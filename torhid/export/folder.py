@@ -1,0 +1,125 @@
+"""Replacing one set of results by another, in a folder that may hold the user's own files too.
+
+The ``study.json`` of a set lists its files with their checksums. A file that is not listed, or that has
+changed since, is the user's.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from torhid.errors import TorhidError
+from torhid.topic.study import STUDY_FILE, load, write
+
+_LOCK, _UNFINISHED, _FINISHED = ".torhid-lock", ".torhid-unfinished", ".torhid-finished"
+
+
+def check(folder: Path, names: Iterable[str], kind: str, inputs: Iterable[str] = ()) -> None:
+    """Refuse a folder in which writing these files would replace an input or a file that is not ours."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not nearest.is_dir():
+        raise TorhidError(f"{nearest} is a file, so results cannot go into {folder}. Choose another folder.")
+    replaceable = ours(folder, kind)
+    read = {Path(each).resolve() for each in inputs}
+    waiting = (path.name for path in (folder / _FINISHED).glob("*"))
+    for name in sorted({*names, *replaceable, *waiting}):
+        path = folder / name
+        if not (path.exists() or path.is_symlink()):
+            continue
+        if path.resolve() in read or (folder.resolve() in read and name in replaceable):
+            raise TorhidError(f"{path} is an input and would be replaced. Choose another folder.")
+        if name not in replaceable:
+            raise TorhidError(
+                f"{path} would be replaced, but it is not from earlier {kind} or has been edited since. "
+                "Move it, or choose another folder."
+            )
+
+
+@contextmanager
+def replacing(
+    folder: Path, names: Iterable[str], kind: str, study: dict[str, Any], inputs: Iterable[str] = ()
+) -> Iterator[Path]:
+    """Yield an empty folder to write these files in. Once all are written, they replace the earlier set."""
+    check(folder, names, kind, inputs)
+    folder.mkdir(parents=True, exist_ok=True)
+    unfinished = folder / _UNFINISHED
+    with _locked(folder):
+        _move_in(folder, kind)
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir()
+        try:
+            yield unfinished
+            files = {name: _checksum(unfinished / name) for name in names if name != STUDY_FILE}
+            write({**study, "kind": kind, "files": files}, unfinished / STUDY_FILE)
+            # Writing took a while, in which the user may have saved a file here.
+            check(folder, names, kind, inputs)
+            unfinished.rename(folder / _FINISHED)
+        finally:
+            shutil.rmtree(unfinished, ignore_errors=True)
+        _move_in(folder, kind)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(folder / _LOCK).acquire(timeout=0)
+    except Timeout:
+        raise TorhidError(
+            f"Another run is writing to {folder}. Wait for it, or choose another folder."
+        ) from None
+    try:
+        with lock:
+            yield
+    finally:
+        with suppress(OSError):
+            (folder / _LOCK).unlink()
+
+
+def _move_in(folder: Path, kind: str) -> None:
+    """Put a finished set in place. If this is cut short, the next save completes it."""
+    finished = folder / _FINISHED
+    if not finished.exists():
+        return
+    # The old set goes first and the new study file comes last, so that two sets are never mixed.
+    if (finished / STUDY_FILE).exists():
+        for name in _unchanged(folder, _listed(folder, kind) or {}) - _moved(folder, kind):
+            (folder / name).unlink()
+        (folder / STUDY_FILE).unlink(missing_ok=True)
+        for path in sorted(finished.iterdir(), key=lambda path: path.name == STUDY_FILE):
+            path.replace(folder / path.name)
+    finished.rmdir()
+
+
+def _moved(folder: Path, kind: str) -> set[str]:
+    waiting = _listed(folder / _FINISHED, kind) or {}
+    return _unchanged(folder, {n: s for n, s in waiting.items() if not (folder / _FINISHED / n).exists()})
+
+
+def ours(folder: Path, kind: str) -> set[str]:
+    """Name the files of an earlier set that are as they were written."""
+    listed = _listed(folder, kind)
+    earlier = set() if listed is None else {STUDY_FILE, *_unchanged(folder, listed)}
+    return earlier | _moved(folder, kind)
+
+
+def _listed(folder: Path, kind: str) -> dict[str, str] | None:
+    try:
+        study = load(folder / STUDY_FILE)
+    except TorhidError:
+        return None
+    return study.get("files") if study.get("kind") == kind else None
+
+
+def _unchanged(folder: Path, checksums: dict[str, str]) -> set[str]:
+    present = [path for path in folder.glob("*") if path.name in checksums and path.is_file()]
+    return {path.name for path in present if _checksum(path) == checksums[path.name]}
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()

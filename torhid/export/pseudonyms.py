@@ -1,0 +1,171 @@
+"""Keyed pseudonyms for authors and mentions.
+
+The names are replaced where the posts are read, so whatever is made from the topic afterwards (tables,
+examples, figure and report) never sees them.
+"""
+
+import hmac
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from torhid.archive import Archive, Part
+from torhid.errors import TorhidError
+from torhid.methods.contract import Finding, Request, Scorer, Scores
+from torhid.posts import SCHEMA
+from torhid.query import parse
+from torhid.tokens import Rows, Tokens
+from torhid.topic import Topic
+from torhid.topic.model import describe
+from torhid.topic.study import record, without_paths
+
+#: Handles can be guessed, so a short key could be found by trying.
+MIN_KEY_LENGTH = 16
+#: Ids that hold their author's name or account, as those of Bluesky and Mastodon do.
+NAMING_ID = r"did:[a-z]+:|at://|/users/|/profile/|@"
+
+_HOST = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
+_LETTER = r"A-Za-z0-9_À-ÖØ-öø-ɏ"
+_HANDLE = rf"[{_LETTER}]+(?:(?:-+[a-z0-9]+)*(?:\.[a-z0-9_][a-z0-9_-]*)+)?(?:@{_HOST})?"
+_PROFILE = r"(?i:\b(?:(?:twitter|x|instagram|facebook)\.com/(?:#!/)?|bsky\.app/profile/))|/users/"
+_NAME = re.compile(
+    rf"(?P<before>[@＠])(?P<name>{_HANDLE}|\w+)"
+    rf"|(?P<link>{_PROFILE})(?P<profile>[\w.:-]*\w)"
+    rf"|(?<![A-Za-z0-9._+-])(?P<address>[A-Za-z0-9_+-][A-Za-z0-9._+-]*@{_HOST}|did:[a-z]+:[\w.-]*\w)"
+)
+#: A quick test that every text with a name passes.
+NAMING_TEXT = r"(?i)[@＠]|\.com/|/profile/|/users/|did:"
+
+
+def without_names(text: str) -> str:
+    """Replace every account in a text by one and the same placeholder."""
+    return _NAME.sub("@account", text)
+
+
+@dataclass(frozen=True, repr=False)
+class Pseudonyms:
+    """Gives an account the same pseudonym wherever it appears, for as long as the key is the same."""
+
+    key: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.key, str) or len(self.key) < MIN_KEY_LENGTH:
+            raise TorhidError(f"The pseudonym key must be a secret of {MIN_KEY_LENGTH} characters or more.")
+
+    def _digest(self, text: str) -> str:
+        return hmac.digest(self.key.encode(), text.encode(), "sha256")[:8].hex()
+
+    def of(self, account: str) -> str:
+        """Return an account's pseudonym. Case and a leading @ do not count."""
+        return "user_" + self._digest(account.strip().lstrip("@＠").casefold())
+
+    def in_text(self, text: str) -> str:
+        """Replace mentions, addresses and the names in links to profiles."""
+        return _NAME.sub(self._replacement, text)
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        name = found["name"] or found["profile"] or found["address"]
+        return (found["before"] or found["link"] or "") + self.of(name)
+
+    def of_id(self, post: str) -> str:
+        """Replace an id if it names its author."""
+        return "post_" + self._digest(post) if re.search(NAMING_ID, post) else post
+
+    def in_column(self, column: pl.Series) -> pl.Series:
+        """Replace the names in a column of posts or of terms."""
+        if column.dtype != pl.String:
+            return column
+        special = {"author": (r"\S", self.of), "id": (NAMING_ID, self.of_id)}
+        wanted, change = special.get(column.name, (NAMING_TEXT, self.in_text))
+        old = column.filter(column.str.contains(wanted)).unique()
+        return column.replace(old, pl.Series(map(change, old.to_list()), dtype=pl.String))
+
+
+class _PseudonymousPart(Part):
+    def __init__(self, named: Part, pseudonyms: Pseudonyms, keep_columns: Sequence[str]) -> None:
+        self.named, self._pseudonyms, self._shown = named, pseudonyms, {*SCHEMA, *keep_columns}
+
+    def __len__(self) -> int:
+        return len(self.named)
+
+    def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
+        posts = self.named.read(columns, rows)
+        return pl.DataFrame([self._pseudonyms.in_column(each) for each in posts if each.name in self._shown])
+
+    @cached_property
+    def _vocabulary(self) -> pl.Series:
+        return self._pseudonyms.in_column(self.named.tokens.vocabulary)
+
+    @property
+    def tokens(self) -> Tokens:
+        return replace(self.named.tokens, vocabulary=self._vocabulary)
+
+    @property
+    def hashes(self) -> NDArray[np.uint64]:
+        return self.named.hashes
+
+
+@dataclass(frozen=True)
+class _PseudonymousScorer:
+    named: Scorer
+    pseudonyms: Pseudonyms
+
+    def score(self, part: Any) -> Scores:
+        return self.named.score(part.named)
+
+    def explain(self, part: Any, rows: Rows) -> pl.Series:
+        return self.pseudonyms.in_column(self.named.explain(part.named, rows).rename("reason"))
+
+    def state(self) -> dict[str, Any]:
+        raise TorhidError("A model holds the names that it learned from, so it is not saved with pseudonyms.")
+
+
+def pseudonymous(topic: Topic, key: str, keep_columns: Sequence[str] = ()) -> tuple[Topic, dict[str, Any]]:
+    """Return the same topic under pseudonyms, and its study. Extra columns may hold names, so they go."""
+    pseudonyms, archive = Pseudonyms(key), topic.archive
+    keep_columns = [keep_columns] if isinstance(keep_columns, str) else keep_columns
+    present = {name for part in archive.parts for name in part.read(rows=np.arange(0)).columns}
+    if unknown := sorted(set(keep_columns) - present):
+        extra = ", ".join(sorted(present - set(SCHEMA))) or "none"
+        raise TorhidError(f"The posts have no column {unknown[0]!r} to keep. Their extra columns: {extra}.")
+    scorer = _PseudonymousScorer(topic.model.scorer, pseudonyms)
+    request = _request(topic.request, pseudonyms)
+    parts = [_PseudonymousPart(part, pseudonyms, keep_columns) for part in archive.parts]
+    # Without the archive's mapper, since the key must not travel to a cluster.
+    hidden = replace(
+        topic,
+        archive=Archive(parts, [pseudonyms.in_text(each) for each in archive.notices]),
+        model=replace(topic.model, request=request, scorer=scorer),
+        finding=_finding(topic.finding, scorer, pseudonyms),
+        notices=tuple(map(pseudonyms.in_text, topic.notices)),
+    )
+    study = without_paths(record(topic)) | describe(request)
+    return hidden, study | {
+        "notices": hidden.notices,
+        "pseudonyms": True,
+        "redacted": request != topic.request,
+    }
+
+
+def _request(request: Request, pseudonyms: Pseudonyms) -> Request:
+    asked = describe(request)
+    labels = {pseudonyms.of_id(post): label for post, label in asked.pop("labels").items()}
+    del asked["random_state"]
+    queries: dict[str, Any] = {name: parse(map(pseudonyms.in_text, each)) for name, each in asked.items()}
+    return replace(request, labels=labels, **queries)
+
+
+def _finding(finding: Finding, scorer: Scorer, pseudonyms: Pseudonyms) -> Finding:
+    hashtags, keywords, broader = (
+        table.with_columns(map(pseudonyms.in_column, table))
+        for table in (finding.hashtags, finding.keywords, finding.broader)
+    )
+    network = None if finding.network is None else nx.relabel_nodes(finding.network, pseudonyms.in_text)
+    return Finding(scorer, hashtags, keywords, broader, network)

@@ -1,0 +1,102 @@
+"""`save`: a topic as a folder of files."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from torhid.errors import TorhidError
+from torhid.export import folder as folders
+from torhid.export.gexf import write_gexf
+from torhid.export.posts import write_posts
+from torhid.export.pseudonyms import Pseudonyms, pseudonymous
+from torhid.spreadsheet import check_sheet_rows, write_csv, write_xlsx
+from torhid.topic import Topic
+from torhid.topic.model import MODEL_FILE
+from torhid.topic.study import STUDY_FILE, record
+from torhid.topic.tally import EXAMPLES
+
+KIND = "results"
+TERM_TABLES = ("hashtags", "keywords", "broader")
+
+
+def check_folder(
+    folder: str | PathLike[str],
+    inputs: Iterable[str] = (),
+    *,
+    xlsx: bool = False,
+    pseudonym_key: str | None = None,
+) -> None:
+    """Refuse now what `save` would refuse after the work is done. `inputs` are the files to be read."""
+    if pseudonym_key is not None:
+        Pseudonyms(pseudonym_key)
+    folders.check(Path(folder).expanduser(), _names(xlsx, pseudonym_key is None), KIND, inputs)
+
+
+def save(
+    topic: Topic,
+    folder: str | PathLike[str],
+    *,
+    xlsx: bool = False,
+    pseudonym_key: str | None = None,
+    keep_columns: Sequence[str] = (),
+) -> Path:
+    """Write a topic's tables, network, report, study file and model, and return the folder.
+
+    Earlier results there are replaced once the new set is complete. Other files are never touched.
+
+    Parameters
+    ----------
+    topic : Topic
+    folder : path
+    xlsx : bool
+        Write ``posts.xlsx`` too, with the posts and the terms.
+    pseudonym_key : str, optional
+        A secret of 16 characters or more, which is never stored. With it, authors and mentions are
+        replaced in every file, and the model and the input's extra columns are left out.
+    keep_columns : list of str
+        Extra columns to keep in spite of `pseudonym_key`.
+    """
+    from torhid.export.report import report_html
+    from torhid.plots.network import network_svg
+
+    folder, inputs, named = Path(folder).expanduser(), topic.archive.origins, pseudonym_key is None
+    if xlsx:
+        check_sheet_rows(len(topic))
+    if pseudonym_key is not None:
+        topic, study = pseudonymous(topic, pseudonym_key, keep_columns)
+    elif keep_columns:
+        raise TorhidError("Columns are left out only with pseudonyms. Ask for those, or name no columns.")
+    else:
+        study = record(topic, folder)
+    with folders.replacing(folder, _names(xlsx, named), KIND, study, inputs) as new:
+        write_posts(topic.post_batches(), new)
+        terms = {name: _term_table(topic, name) for name in TERM_TABLES}
+        for name, table in terms.items():
+            write_csv(table, new / f"{name}.csv")
+        if xlsx:
+            posts = pl.read_parquet(new / "posts.parquet", glob=False)
+            write_xlsx({"posts": posts, **terms}, new / "posts.xlsx")
+        if named:
+            topic.model.write(new / MODEL_FILE)
+        write_gexf(topic.network, new / "network.gexf")
+        figure = network_svg(topic.network)
+        (new / "network.svg").write_bytes(figure)
+        (new / "report.html").write_text(report_html(topic, figure), "utf-8")
+    return folder
+
+
+def _names(xlsx: bool, model: bool) -> list[str]:
+    always = ["posts.parquet", "posts.csv", "network.gexf", "network.svg", "report.html", STUDY_FILE]
+    return [*(f"{name}.csv" for name in TERM_TABLES), *always, *["posts.xlsx"] * xlsx, *[MODEL_FILE] * model]
+
+
+def _term_table(topic: Topic, name: str) -> pl.DataFrame:
+    table: pl.DataFrame = pl.from_pandas(getattr(topic, name))
+    examples = pl.col("examples").cast(pl.List(pl.String)) if len(table) else pl.lit([], pl.List(pl.String))
+    return table.with_columns(
+        pl.col("first_day", "last_day").cast(pl.Date),
+        pl.col("authors").cast(pl.Int64),
+        *(examples.list.get(n, null_on_oob=True).alias(f"example_{n + 1}") for n in range(EXAMPLES)),
+    ).drop("examples")
