@@ -14,6 +14,7 @@ _IGNORED = """\
 /experiments/.cache/
 /experiments/quick/
 /out/
+explorations/
 """
 
 
