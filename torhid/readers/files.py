@@ -1,0 +1,122 @@
+"""One file or DataFrame, recognised by its content, as batches of posts."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from torhid.errors import TorhidError
+from torhid.progress import bar
+from torhid.readers import delimited, jsonfiles, sheets
+from torhid.readers.account import Account
+from torhid.readers.columns import LINE
+from torhid.readers.ids import Deriver
+from torhid.readers.layouts import OWN, key, layout_of
+from torhid.readers.options import NoPostsError, Reading, flag
+from torhid.readers.streams import chunks, text_blocks
+from torhid.readers.tables import TableMapper
+from torhid.spreadsheet import SAFE_ID
+
+#: Batches of a file. One with a `LINE` column is a table still to be mapped; any other holds posts.
+Parse = Callable[[Reading], Iterator[pl.DataFrame]]
+
+_PARQUET, _ZIP, _XLS = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def posts_in(source: Any, reading: Reading) -> Iterator[pl.DataFrame]:
+    """Yield the posts of a path or a DataFrame, and account for its other rows. Ids may still repeat."""
+    parse: Parse = (
+        partial(_parse_file, source) if isinstance(source, Path) else lambda _: sheets.frame_tables(source)
+    )
+
+    def tables_again() -> Iterator[pl.DataFrame]:
+        return (each for each in parse(replace(reading, account=Account())) if LINE in each.columns)
+
+    account = reading.account
+    map_table, derive = TableMapper(reading, tables_again), Deriver()
+    found, rejected, no_text = 0, len(account.rejected), None
+    for batch in parse(reading):
+        try:
+            posts = map_table(batch) if LINE in batch.columns else batch
+        except NoPostsError as error:
+            # Among a stream's posts, objects with no text are notices. A file with nothing else is an error.
+            no_text = no_text or error
+            account.not_posts += batch.height
+            continue
+        found += posts.height
+        if posts.height:
+            yield derive(posts)
+    if not found:
+        first = [f" Line {line} was rejected: {why}." for _, line, why in account.rejected[rejected:][:1]]
+        raise no_text or NoPostsError(f"{reading.name} has no posts.{''.join(first)}")
+
+
+def _parse_file(path: Path, reading: Reading) -> Iterator[pl.DataFrame]:
+    with path.open("rb") as file, bar(None, path.name, path.stat().st_size or None, "B") as progress:
+        progress.unit_scale = True
+        for batch in _parse(file, reading):
+            yield batch
+            if file.seekable():
+                progress.update(file.tell() - progress.n)
+
+
+def _parse(file: io.BufferedReader, reading: Reading) -> Iterator[pl.DataFrame]:
+    if file.peek(4).startswith(_PARQUET):
+        yield from sheets.parquet_tables(file, reading)
+        return
+    data = chunks(file, reading)
+    head = next(data, b"")
+    if head.startswith((_PARQUET, _ZIP, _XLS)):
+        yield from _parse_binary(b"".join([head, *data]), reading)
+    else:
+        yield from _parse_text(text_blocks(chain([head], data), reading), reading)
+
+
+def _parse_binary(data: bytes, reading: Reading) -> Iterator[pl.DataFrame]:
+    file: IO[bytes] = io.BytesIO(data)
+    if data.startswith(_PARQUET):
+        return sheets.parquet_tables(file, reading)
+    if data.startswith(_ZIP):
+        sheets.check_zip(file, reading)
+    return sheets.workbook_tables(data, reading)
+
+
+def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame]:
+    # A small file's last few characters come as a block of their own.
+    head = next(texts, "") + next(texts, "")
+    blocks = chain([head], texts)
+    if not head.strip():
+        if not any(block.strip() for block in texts):
+            raise NoPostsError(f"{reading.name} is empty.")
+        raise TorhidError(f"{reading.name} starts with megabytes of blank lines. Take them out.")
+    _check_is_text(head[:4096], reading)
+    if jsonfiles.is_json(head):
+        for values in jsonfiles.values(head, blocks, reading):
+            yield from (each for each in jsonfiles.sort_out(values, reading) if each is not None)
+    elif header := delimited.find_header(head, reading):
+        exact = SAFE_ID in header.names or layout_of(set(map(key, header.names))) is OWN
+        for table in delimited.tables(blocks, header, reading):
+            # Saving a file with other line ends changes those inside its cells too.
+            yield table if exact else table.with_columns(pl.col(pl.String).str.replace_all(r"\r\n?", "\n"))
+    elif {".json", ".jsonl", ".ndjson", ".js"}.isdisjoint(Path(reading.name.lower()).suffixes):
+        yield from delimited.plain_lines(blocks, reading)
+    else:
+        raise NoPostsError(
+            f"{reading.name} has no JSON objects. If it has a post on each line, name it .txt."
+        )
+
+
+def _check_is_text(start: str, reading: Reading) -> None:
+    controls = sum(character < "\t" or "\x0e" <= character < "\x1b" for character in start)
+    if controls > max(2, len(start) // 25) or start.lstrip().lower().startswith(
+        ("%pdf", "<!doctype", "<html", "<?xml", "{\\rtf")
+    ):
+        raise NoPostsError(
+            f"{reading.name} is not in a format that torhid reads. Save it as CSV, xlsx or JSON lines; or, "
+            f"if it is UTF-16 with no byte-order mark, say so with {flag('encoding')}."
+        )

@@ -1,0 +1,119 @@
+"""The formats of JSON objects, and how an object finds its own."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from torhid.posts import SCHEMA
+from torhid.readers import bluesky, ids, mastodon, scrapers, x
+from torhid.readers.entities import unescape
+from torhid.readers.layouts import UNESCAPED_PLATFORMS, has_text_key
+from torhid.readers.options import MAX_DEPTH, MAX_TEXT
+from torhid.readers.records import Post, Record
+from torhid.readers.times import read_times
+
+#: The first that claims an object maps it.
+FORMATS = [
+    scrapers.ZEESCHUIMER,
+    scrapers.SNSCRAPE,
+    x.V2_TWEET,
+    x.V1,
+    x.V1_NOTICE,
+    x.V2_PAGE,
+    bluesky.VIEW,
+    bluesky.EVENT,
+    mastodon.STATUS,
+    x.WEB,
+]
+#: Keys under which pages and exports keep their posts.
+WRAPPERS = (
+    "tweet",
+    "post",
+    "statuses",
+    "posts",
+    "feed",
+    "tweets",
+    "data",
+    "results",
+    "items",
+    "records",
+    "rows",
+)
+#: An object with none of these keys is a row of a plain table.
+TELLING_KEYS = frozenset(WRAPPERS).union(*(each.keys for each in FORMATS))
+
+
+class MalformedError(ValueError):
+    """An object of a known format that cannot be mapped. The message is the reason."""
+
+
+#: A mapped post; an object of no known format; the reason for a rejection; or None for what is not a post.
+Found = Post | Record | MalformedError | None
+
+
+def contents(value: Any, depth: int = 0) -> Iterator[Found]:
+    """Yield one item for each row that a JSON value holds."""
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    if isinstance(value, list) and value:
+        for each in value:
+            yield from contents(each, depth + 1)
+    elif not isinstance(value, dict):
+        yield None if value in ([], None) else MalformedError("it is not a JSON object")
+    elif mapping := next((f for f in FORMATS if not f.keys.isdisjoint(value) and f.claims(value)), None):
+        try:
+            yield from [_checked(post) for post in mapping.posts(value)] or [None]
+        except NotImplementedError as error:
+            yield MalformedError(str(error))
+        except KeyError as error:
+            yield MalformedError(f"it has no {error}")
+        except (TypeError, AttributeError, ValueError):
+            yield MalformedError("one of its fields has the wrong type")
+    elif (inner := _wrapped(value)) is not None:
+        yield from contents(inner, depth + 1)
+    else:
+        yield value
+
+
+def _wrapped(record: Record) -> Any:
+    inner = next((record[key] for key in WRAPPERS if isinstance(record.get(key), dict | list)), None)
+    return None if inner is None or has_text_key(record) else inner
+
+
+def _checked(post: Post) -> Post | MalformedError:
+    words = [post.text, post.author or "", post.lang or "", *(post.tags or ())]
+    if not all(isinstance(each, str) for each in words) or not isinstance(post.tags, list | None):
+        raise TypeError
+    return (
+        post if len(post.text) <= MAX_TEXT else MalformedError(f"its text has over {MAX_TEXT:,} characters")
+    )
+
+
+def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:
+    """Put mapped posts in the post schema. A damaged id is null."""
+    given = dict(zip(Post._fields, zip(*posts, strict=True), strict=True)) if posts else {}
+    for name in ("id", "created_at"):
+        given[name] = tuple(None if each is None else str(each) for each in given.get(name, ()))
+    frame = pl.DataFrame(
+        pl.Series(name, given.get(name, ()), pl.String if name == "created_at" else kind)
+        for name, kind in SCHEMA.items()
+    )
+    identity, platform = pl.col("id"), pl.col("platform")
+    return frame.with_columns(
+        id=pl.when(~identity.str.contains(ids.DAMAGED), identity != "").then(identity),
+        text=pl.when(platform.is_in(UNESCAPED_PLATFORMS)).then("text").otherwise(unescape(frame["text"])),
+        created_at=pl.coalesce(
+            read_times(frame["created_at"])[0], pl.when(platform == "x").then(ids.x_time(identity))
+        ),
+    )
+
+
+def frame_of(records: Iterable[Record]) -> pl.DataFrame:
+    """Map a service's pages, stream lines, events or posts onto the post schema. Anything else gives no row.
+
+    >>> page = {"data": [{"id": "20", "text": "Tea &amp; toast"}], "meta": {"result_count": 1}}
+    >>> frame_of([page]).select("id", "text", "platform").row(0)
+    ('20', 'Tea & toast', 'x')
+    """
+    return ids.Deriver()(posts_frame([each for each in contents(list(records)) if isinstance(each, Post)]))

@@ -1,0 +1,204 @@
+"""JSON lines, arrays and documents, in bounded memory."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import orjson
+import polars as pl
+
+from torhid.readers.columns import LINE
+from torhid.readers.formats import TELLING_KEYS, MalformedError, contents, posts_frame
+from torhid.readers.options import MAX_COLUMNS, MAX_DEPTH, Reading
+from torhid.readers.records import Post, Record
+from torhid.readers.streams import check_record, split_lines, whole_lines
+from torhid.readers.tables import as_cell
+
+#: JSON values, and the line on which each starts.
+Values = tuple[list[Any], Sequence[int]]
+
+_TOO_DEEP = f"it is nested over {MAX_DEPTH} levels deep"
+_PREAMBLE = r"\s*(?:window\.YTD\.[\w.]+\s*=\s*)?"
+_DOCUMENT = re.compile(_PREAMBLE + r'(?:\[\s*){0,1000}(?:\{\s*["}]|(?<=[\[\s])\]\s*$|\[\[)')
+_OBJECT_LINE = re.compile(r'(?:^|\r)\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
+_BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*" + _PREAMBLE + r"[\s\[]*")
+_LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def is_json(head: str) -> bool:
+    """Say whether a file that starts so is JSON, even if its first lines are broken."""
+    start = head[:100_000]
+    return bool(_DOCUMENT.match(start)) or _has_lines(start)
+
+
+def _has_lines(head: str) -> bool:
+    lines = [line for line in split_lines(head[:2_000_000] + "\n")[:10] if line.strip()]
+    whole = sum(bool(_OBJECT_LINE.match(line)) for line in lines)
+    return whole > 0 and 2 * whole >= len(lines) - 1 and not re.match(_PREAMBLE + r"\[", head)
+
+
+def values(head: str, blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
+    """Yield the top-level values of a file, and the elements of top-level arrays, a block at a time."""
+    return _by_line(blocks, reading) if _has_lines(head) else _by_value(blocks, reading)
+
+
+def _by_line(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
+    first = 1
+    for block in whole_lines(blocks, reading):
+        lines = split_lines(block)
+        try:
+            yield list(map(orjson.loads, lines)), range(first, first + len(lines))
+        except orjson.JSONDecodeError:
+            parsed = [(each, at) for at, line in enumerate(lines, first) for each in _line(line, at, reading)]
+            yield [value for value, _ in parsed], [at for _, at in parsed]
+        first += len(lines)
+
+
+def _line(line: str, number: int, reading: Reading) -> Iterator[Any]:
+    try:
+        yield orjson.loads(line)
+    except orjson.JSONDecodeError:
+        # Files joined end to end put two values on a line, with a byte-order mark between them.
+        rest = line.strip(", \t\ufeff")
+        while rest:
+            try:
+                value, end = _lenient(rest, 0)
+            except (ValueError, RecursionError) as error:
+                reading.reject(number, _reason(error))
+                return
+            yield value
+            rest = rest[end:].lstrip(", \t\ufeff")
+
+
+def _lenient(text: str, start: int) -> tuple[Any, int]:
+    """Parse one value, allowing NaN, raw tabs and the half emoji at which a cut text may end."""
+    value, end = _LENIENT.raw_decode(text, start)
+    if text.find("\\ud", start, end) >= 0 or text.find("\\uD", start, end) >= 0:
+        whole = (
+            json.dumps(value, ensure_ascii=False)
+            .encode("utf-16", "surrogatepass")
+            .decode("utf-16", "replace")
+        )
+        value = json.loads(whole)
+    return value, end
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return _TOO_DEEP
+    fault = getattr(error, "msg", "a number is too long").removesuffix(" starting at")
+    return f"it is not valid JSON ({fault.lower()})"
+
+
+def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
+    text, line, indent, wanted = "", 1, None, 0
+    for block in chain(blocks, [""]):
+        text += block
+        # Trying an unfinished value again after each block would take quadratic time.
+        if block and len(text) < wanted:
+            check_record(len(text), reading)
+            continue
+        found: list[Any] = []
+        lines: list[int] = []
+        at = 0
+        while (start := _BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            line, at = line + text.count("\n", at, start), start
+            if indent is None:
+                indent = text[text.rfind("\n", 0, start) + 1 : start].replace("[", " ")[-100:]
+            try:
+                value, end = _lenient(text, start)
+                found.append(value)
+                lines.append(line)
+            except (ValueError, RecursionError) as error:
+                # The next value is the next line that opens an object as far in as the first one did.
+                end = text.find(f"\n{indent}{{", start)
+                if end < 0 and block:
+                    break
+                lost = "" if end >= 0 or "\n" in text[start:].strip() else ", nor is the rest of the line"
+                reading.reject(line, _reason(error) + lost * (not isinstance(error, RecursionError)))
+                end = end if end >= 0 else len(text)
+            line, at = line + text.count("\n", start, end), end
+        text = text[at:]
+        wanted = 2 * len(text)
+        check_record(len(text), reading)
+        yield found, lines
+
+
+def sort_out(batch: Values, reading: Reading) -> tuple[pl.DataFrame | None, pl.DataFrame | None]:
+    """Split values into the posts of known formats, and a table of the other objects."""
+    records, lines = batch
+    if set(map(type, records)) == {dict} and (table := _flat_table(records, lines)) is not None:
+        return None, table
+    posts: list[Post] = []
+    rows: list[Record] = []
+    row_lines: list[int] = []
+    for value, line in zip(records, lines, strict=True):
+        try:
+            items = [_flattened(each) if isinstance(each, dict) else each for each in contents(value)]
+        except RecursionError:
+            items = [MalformedError(_TOO_DEEP)]
+        for each in items:
+            if isinstance(each, Post):
+                posts.append(each)
+            elif isinstance(each, dict):
+                rows.append(each)
+                row_lines.append(line)
+            elif each is None:
+                reading.account.not_posts += 1
+            else:
+                reading.reject(line, str(each))
+    table = _table(rows, row_lines, [cells(name, [row.get(name) for row in rows]) for name in _names(rows)])
+    return posts_frame(posts) if posts else None, table if rows else None
+
+
+def _names(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records)))))[: MAX_COLUMNS + 1]
+
+
+def _flat_table(records: Sequence[Record], lines: Sequence[int]) -> pl.DataFrame | None:
+    """Take objects that hold nothing but plain values as rows, without looking at each."""
+    names = _names(records)
+    if "time_us" in names or "$type" in names:
+        return None
+    columns = []
+    for name in sorted(names, key=lambda each: each not in TELLING_KEYS):
+        column = [record.get(name) for record in records]
+        if not {dict, list}.isdisjoint(map(type, column)):
+            return None
+        columns.append(cells(name, column))
+    return _table(records, lines, sorted(columns, key=lambda each: names.index(each.name)))
+
+
+def _table(records: Sequence[Record], lines: Sequence[int], columns: list[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame([*columns, pl.Series(LINE, lines, pl.UInt32)])
+
+
+def _flattened(record: Record, prefix: str = "", depth: int = 0) -> Record:
+    """Name nested values as ``user.name``, and write lists as JSON."""
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    row = {}
+    for name, value in record.items():
+        if isinstance(value, dict):
+            row.update(_flattened(value, f"{prefix}{name}.", depth + 1))
+        else:
+            try:
+                row[prefix + name] = as_cell(value) if isinstance(value, list) else value
+            except orjson.JSONEncodeError:
+                raise RecursionError from None
+    return row
+
+
+def cells(name: str, column: list[Any]) -> pl.Series:
+    """Make a column of Python values. Where their types differ it is text, so that no id becomes a float."""
+    kinds = set(map(type, column)) - {type(None)}
+    if kinds <= {str}:
+        return pl.Series(name, column, pl.String if kinds else pl.Null)
+    numbers = [each for each in column if each is not None] if kinds <= {int, float} else []
+    if numbers and min(numbers) > -1e15 and max(numbers) < 1e15:
+        return pl.Series(name, column, pl.Int64 if kinds == {int} else pl.Float64, strict=False)
+    if kinds in ({bool}, {float}):
+        return pl.Series(name, column)
+    return pl.Series(name, [as_cell(each) for each in column], pl.String)

@@ -1,0 +1,288 @@
+"""A table of any tool, mapped batch by batch onto the post schema."""
+
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+
+import orjson
+import polars as pl
+
+from torhid.errors import TorhidError
+from torhid.posts import SCHEMA
+from torhid.readers import ids
+from torhid.readers.columns import LINE, Columns
+from torhid.readers.entities import unescape
+from torhid.readers.layouts import OWN, UNESCAPED_PLATFORMS, filled, key
+from torhid.readers.options import MAX_TEXT, Reading, flag
+from torhid.readers.times import day_and_month, read_times
+from torhid.spreadsheet import restore
+
+#: Columns that torhid's results add. A table's own columns of these names are kept as ``source_NAME``.
+RESULT_COLUMNS = ("hashtags", "score", "reason")
+
+_NOTHING = pl.lit(None, pl.String)
+
+
+class TableMapper:
+    """Maps the batches of one file. `again` reads them anew, for dates that only a later row explains."""
+
+    def __init__(self, reading: Reading, again: Callable[[], Iterable[pl.DataFrame]]) -> None:
+        self._reading, self._again = reading, again
+        self._day_first = reading.options.day_first
+
+    def __call__(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Return a batch's posts. Missing and damaged ids are null."""
+        table = restore(table)
+        columns = Columns(table, self._reading)
+        table, text = self._rows_with_text(table, columns)
+        own = columns.layout is OWN
+
+        def cells(role: str) -> pl.Expr:
+            name = columns.named.get(role)
+            return pl.col(name).cast(pl.String) if name else _NOTHING
+
+        def word(role: str) -> pl.Expr:
+            return cells(role).replace("", None) if own else cells(role).str.strip_chars().replace("", None)
+
+        identity = self._ids(table, columns)
+        stated = self._reading.options.platform if own else columns.platform(identity)
+        platform = pl.coalesce(word("platform"), pl.lit(stated, pl.String))
+        author = columns.named.get("author")
+        numbered = author and table[author].dtype.is_float()
+        posts = table.select(
+            id=identity,
+            text=text,
+            created_at=self._times(table, columns),
+            author=ids.as_text(table[author]) if author and numbered else word("author"),
+            lang=pl.when(filled(word("lang"))).then(word("lang")),
+            platform=platform if own else _platform_name(platform),
+            is_retweet=_truth(cells("is_retweet")),
+            tags=_tags(table, own),
+        )
+        if not own:
+            posts = self._tidied(posts, table, columns, cells("original"))
+        used = [*columns.texts[:1], *columns.named.values(), LINE]
+        if own or posts["tags"].count():
+            used += ["tags", *(RESULT_COLUMNS if own else ())]
+        return posts.hstack(_extras(table.drop(used, strict=False)))
+
+    def _rows_with_text(self, table: pl.DataFrame, columns: Columns) -> tuple[pl.DataFrame, pl.Series]:
+        choices = [pl.col(name).cast(pl.String) for name in columns.texts]
+        if len(choices) > 1:
+            choices = [pl.when(filled(each)).then(each) for each in choices] + choices
+        text = table.select(text=pl.coalesce(choices)).to_series()
+        is_post = text.str.contains(r"\S").fill_null(False)
+        if name := columns.named.get("id"):
+            # A post with only a picture has an id and an empty text; a header may come again in joined files.
+            identity = table[name].cast(pl.String)
+            is_post |= identity.is_not_null() & (columns.layout is OWN)
+            is_post &= ~((identity == name) & text.is_in(columns.texts)).fill_null(False)
+        self._reading.account.not_posts += int((~is_post).sum())
+        if (text.str.len_bytes() > MAX_TEXT).any():
+            too_long = (text.str.len_chars() > MAX_TEXT).fill_null(False) & is_post
+            for line in table[LINE].filter(too_long):
+                self._reading.reject(line, f"its text has over {MAX_TEXT:,} characters")
+            is_post &= ~too_long
+        return table.filter(is_post), text.filter(is_post).fill_null("")
+
+    def _ids(self, table: pl.DataFrame, columns: Columns) -> pl.Series:
+        if "id" not in columns.named:
+            return pl.repeat(None, table.height, dtype=pl.String, eager=True)
+        given = table[columns.named["id"]]
+        identity = (
+            given.replace("", None)
+            if columns.layout is OWN and given.dtype == pl.String
+            else ids.as_text(given)
+        )
+        damaged = identity.str.contains(ids.DAMAGED).fill_null(False)
+        if given.dtype.is_float():
+            damaged |= (given.abs() >= 1e15).fill_null(False) & given.is_not_nan()
+        self._reading.account.note(
+            "{n} ids were damaged by a spreadsheet or a float, as in 1.61235E+18. Those posts are kept, "
+            "under ids derived from their text, author and time.",
+            damaged.sum(),
+        )
+        if ids.look_rounded(identity):
+            self._reading.account.note(
+                "{n} long ids end in zeros, as if a spreadsheet had rounded them, and may not "
+                "find the posts online.",
+                identity.count(),
+            )
+        return identity.set(damaged, None)
+
+    def _times(self, table: pl.DataFrame, columns: Columns) -> pl.Series:
+        written = _written_times(table, columns)
+        if self._day_first is None and written.dtype == pl.String and _has_numeric_dates(written):
+            self._day_first = self._order_of_dates()
+        zone, account = self._reading.options.timezone, self._reading.account
+        times, zoneless = read_times(written, bool(self._day_first), zone)
+        advice = "" if zone else f" If that is wrong, name their zone with {flag('timezone')}."
+        account.note(f"{{n}} times have no zone and were taken as {zone or 'UTC'}.{advice}", zoneless)
+        if times.count() < written.count():
+            unread = pl.DataFrame([written.rename("written"), table[LINE]]).filter(times.is_null())
+            unread = unread.filter(filled(pl.col("written")))
+            if unread.height:
+                start = f"{{n}} times in {self._reading.name} could not be read, such as "
+                value, line = unread.row(0)
+                fresh = f"{start}{str(value)[:40]!r} on line {line}. Those posts are kept."
+                account.note(next((c for c in account.caveats if c.startswith(start)), fresh), unread.height)
+        return times
+
+    def _order_of_dates(self) -> bool:
+        """Say whether the file's dates have the day first, or stop if nothing in the file tells."""
+        example = None
+        for table in map(restore, self._again()):
+            columns = Columns(table, self._reading)
+            written = _written_times(table, columns).cast(pl.String)
+            parts = day_and_month(written)
+            first, second = parts["first"], parts["second"]
+            evidence = {
+                True: ((first > 12) & (second <= 12)).any(),
+                False: ((second > 12) & (first <= 12)).any(),
+            }
+            if not any(evidence.values()):
+                dotted = bool((parts["mark"] == ".").any())
+                evidence = {order: _ids_agree(table, columns, written, order) for order in evidence}
+                evidence[True] |= dotted and not evidence[False]
+            elif all(evidence.values()):
+                example = written.filter(second > 12)[0]
+                break
+            if evidence[True] != evidence[False]:
+                return evidence[True]
+            example = example or next(iter(written.filter(first != second)), None)
+        if example:
+            raise TorhidError(
+                f"In {self._reading.name}, dates such as {example!r} may have the day or the month first. "
+                "Say which with --day-first or --month-first (day_first=True or False in Python)."
+            )
+        return False
+
+    def _tidied(
+        self, posts: pl.DataFrame, table: pl.DataFrame, columns: Columns, original: pl.Expr
+    ) -> pl.DataFrame:
+        """Give whole, unescaped texts, and times from X's ids."""
+
+        def column(name: str) -> pl.Expr:
+            return (
+                pl.col(columns.by_key[key(name)]).cast(pl.String) if key(name) in columns.by_key else _NOTHING
+            )
+
+        text = pl.lit(posts["text"])
+        if columns.layout.rewrite:
+            posts = posts.with_columns(table.select(**columns.layout.rewrite(text, column)))
+        if "original" in columns.named:
+            whole = text.str.extract(r"^(RT @\w+: )").fill_null("") + original
+            posts = posts.with_columns(
+                table.select(text=pl.when(filled(original)).then(whole).otherwise(text))
+            )
+        plain = posts["platform"].is_in(UNESCAPED_PLATFORMS).fill_null(False)
+        from_id = pl.when(pl.col("platform") == "x").then(ids.x_time(pl.col("id")))
+        timed = posts["created_at"].count()
+        posts = posts.with_columns(
+            text=posts["text"].zip_with(plain, unescape(posts["text"])),
+            author=pl.col("author").str.strip_prefix("@"),
+            is_retweet=pl.coalesce("is_retweet", pl.col("text").str.starts_with("RT @")),
+            created_at=pl.coalesce("created_at", from_id),
+        )
+        self._reading.account.note(
+            f"{{n}} rows have their times from their ids, taken as X's. If they are not X's, say so with "
+            f"{flag('platform')}.",
+            posts["created_at"].count() - timed,
+        )
+        return posts
+
+
+def _written_times(table: pl.DataFrame, columns: Columns) -> pl.Series:
+    if "time" not in columns.named:
+        return pl.repeat(None, table.height, dtype=SCHEMA["created_at"], eager=True)
+    written = table[columns.named["time"]]
+    if "clock" not in columns.named:
+        return written
+    date = pl.lit(written).cast(pl.String).str.replace(" 00:00:00.*", "")
+    clock = pl.col(columns.named["clock"]).cast(pl.String)
+    offset = _NOTHING
+    if name := columns.named.get("offset"):
+        # A spreadsheet turns +0100 into 100.
+        number = (
+            pl.col(name).cast(pl.String).str.replace(":", "").cast(pl.Float64, strict=False).cast(pl.Int32)
+        )
+        offset = pl.when(number < 0).then(pl.lit("-")).otherwise(pl.lit("+")) + number.abs().cast(
+            pl.String
+        ).str.zfill(4)
+    return table.select(date + (" " + clock + offset.fill_null("")).fill_null("")).to_series()
+
+
+def _has_numeric_dates(written: pl.Series) -> bool:
+    return bool(written.str.contains(r"^\s*\d\d?[/.-] ?\d\d?[/.-]").any())
+
+
+def _ids_agree(table: pl.DataFrame, columns: Columns, written: pl.Series, day_first: bool) -> bool:
+    """Say whether X's ids fall on these dates. Even a damaged id tells the day."""
+    if "id" not in columns.named:
+        return False
+    rough = ids.as_text(table[columns.named["id"]]).str.replace(",", ".").cast(pl.Float64, strict=False)
+    gap = (ids.x_time(pl.lit(rough)) - read_times(written, day_first)[0]).abs()
+    return bool((pl.select((gap < timedelta(days=2)).mean()).item() or 0) > 0.95)
+
+
+def _platform_name(written: pl.Expr) -> pl.Expr:
+    name = written.str.to_lowercase().str.strip_suffix(".com")
+    return name.replace({"twitter": "x", "twitter/x": "x", "x/twitter": "x", "bsky": "bluesky"})
+
+
+def _truth(written: pl.Expr) -> pl.Expr:
+    meanings = dict.fromkeys(["true", "t", "yes", "1", "1.0"], True) | dict.fromkeys(
+        ["false", "f", "no", "0", "0.0"], False
+    )
+    return (
+        written.str.strip_chars()
+        .str.to_lowercase()
+        .replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    )
+
+
+def _tags(table: pl.DataFrame, own: bool) -> pl.Expr:
+    kind = table.schema.get("tags")
+    if kind == SCHEMA["tags"]:
+        return pl.col("tags")
+    if own and kind == pl.String:
+        words = pl.col("tags").str.extract_all(r'[^\s\[\]",]+')
+        return pl.when(words.list.len() > 0).then(words)
+    return pl.lit(None, SCHEMA["tags"])
+
+
+def _extras(table: pl.DataFrame) -> list[pl.Series]:
+    """Keep the other columns, as plain values that any export can hold."""
+    extras = []
+    for column in table:
+        name = column.name
+        if name.startswith("column_") and not column.count():
+            continue
+        while name in SCHEMA or name in RESULT_COLUMNS or (name != column.name and name in table.columns):
+            name = f"source_{name}"
+        extras.append(_plain(column).rename(name))
+    return extras
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    kind = column.dtype
+    if kind.is_nested() or kind == pl.Object:
+        return pl.Series([as_cell(value) for value in column.to_list()], dtype=pl.String)
+    if isinstance(kind, pl.Datetime) and kind.time_zone:
+        return column.dt.convert_time_zone("UTC")
+    if kind == pl.Binary:
+        return column.bin.encode("hex")
+    # With a blank among them, pandas would make floats of long numbers, such as other posts' ids.
+    if kind in (pl.Categorical, pl.Enum) or (
+        kind.is_integer() and (column.cast(pl.Float64).abs() >= 1e15).any()
+    ):
+        return column.cast(pl.String)
+    return column
+
+
+def as_cell(value: object) -> str | None:
+    """Write any value as text; a list or an object as JSON."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, dict | list | bool):
+        return orjson.dumps(value, str, orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY).decode()
+    return str(value)
