@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from typing import Any
 
 from torhid.archive.archive import Archive
@@ -35,11 +36,11 @@ def on_cluster(archive: Archive, client: Any) -> Archive:
 def connect(address: str) -> Any:
     """Return a client of the scheduler at this address. Close it after use."""
     try:
-        from distributed import Client
+        distributed = import_module("distributed")
     except ImportError:
         raise TorhidError("A cluster needs Dask. Install torhid with its dask extra: '.[dask]'.") from None
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TorhidError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from None
     try:

@@ -46,8 +46,8 @@ def record(topic: Topic, folder: Path | None = None) -> dict[str, Any]:
             "digest": archive.digest(),
             "invented": archive.invented,
             "files": [_describe_file(path, folder) for path in _paths(archive)],
-            "options": archive.options,
-            "windows": [list(window) for window in archive.windows],
+            "options": getattr(archive, "options", {}),
+            "windows": [list(window) for window in getattr(archive, "windows", [])],
         },
         "result": {
             "posts": len(topic),
@@ -81,7 +81,7 @@ def _checksum(path: Path) -> str | None:
     if not path.is_file():
         return None
     with path.open("rb") as file:
-        return "xxh128:" + file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return "xxh128:" + file_digest(file, xxh3_128).hexdigest()
 
 
 def without_paths(study: dict[str, Any]) -> dict[str, Any]:
@@ -172,19 +172,18 @@ def read_input(path: str | PathLike[str], posts: Any = None) -> Archive:
     recorded = load(path)["input"]
     if posts is None and recorded["files"]:
         posts = inputs(path)
-    if posts is not None:
-        archive = posts if isinstance(posts, Archive) else read(posts, **recorded["options"])
-    elif recorded["invented"]:
+    elif posts is None and recorded["invented"]:
         from torhid.datasets import sample
 
-        archive = sample()
-    else:
+        posts = sample()
+    elif posts is None:
         raise TorhidError(
             "This study ran on posts that were in no file, such as a DataFrame or a live search. "
             "Give it the same posts (--posts)."
         )
+    archive: Archive = read(posts, **recorded["options"])
     for since, until in recorded["windows"]:
-        if (since, until) not in archive.windows:
+        if (since, until) not in getattr(archive, "windows", []):
             archive = archive.between(since, until)
     return archive
 

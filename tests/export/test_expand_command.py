@@ -1,0 +1,119 @@
+import json
+from dataclasses import fields
+from pathlib import Path
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from sources.servers import XServer
+
+import torhid
+from torhid import methods
+from torhid.cli import main
+from torhid.labels import draw_posts
+
+pytestmark = pytest.mark.usefixtures("plain_pages")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TORHID_PSEUDONYM_KEY", raising=False)
+    Path("posts.csv").write_text("id,text\n1,Wet #flood #river\n2,The #river\n3,Soup\n4,Buy #flood #ad\n")
+    return lambda line, **env: CliRunner().invoke(main, line.split(), env=env)
+
+
+def kept(folder="out"):
+    return pl.read_parquet(Path(folder, "posts.parquet"))["id"].to_list()
+
+
+def study():
+    return json.loads(Path("out/study.json").read_text())
+
+
+def test_the_sample_is_used_by_default_and_says_so(run):
+    result = run("expand preterm")
+    assert "bundled sample" in result.output
+    assert f"kept {len(kept()):,} of 20,000 invented posts" in result.output
+    assert kept() == list(torhid.expand("preterm", torhid.sample()).posts["id"])
+
+
+def test_every_direction_reaches_the_topic_and_the_study_runs_again(run):
+    result = run(
+        "expand #preterm nicu --method cooccurrence --set hashtags=2 --exclude #giveaway --accept #preemie "
+        "--reject #health --cutoff 0.7 --since 2018-05-20 --until 2018-06-01T00:00+02:00 --random-state 4"
+    )
+    assert result.exit_code == 0, result.output
+    wanted = {"seed": ["#preterm", "nicu"], "exclude": ["#giveaway"], "accept": ["#preemie"]}
+    wanted |= {"reject": ["#health"], "cutoff": 0.7, "random_state": 4}
+    assert {name: study()[name] for name in wanted} == wanted
+    assert len(pl.read_csv("out/hashtags.csv")) == 2
+    times = pl.read_csv("out/posts.csv")["created_at"]
+    assert "2018-05-20" < times.min() < times.max() < "2018-05-31T22"
+    assert "same posts" in run("expand --study out/study.json --out again").output
+    assert kept("again") == kept()
+
+
+def test_labels_come_from_a_task(run):
+    task = draw_posts(Path("coded").absolute(), torhid.read("posts.csv"), "#flood", size=4)
+    task.log("ana").record_all([("3", "relevant", ""), ("4", "irrelevant", "")])
+    assert run("expand #flood --posts posts.csv --method seed --labels coded").exit_code == 0
+    assert kept() == ["1", "3"]
+
+
+def test_the_key_comes_from_the_environment_and_is_not_stored(run):
+    key = "a key for these tests only"
+    result = run("expand preterm --method seed --pseudonyms --xlsx", TORHID_PSEUDONYM_KEY=key)
+    assert pl.read_excel("out/posts.xlsx")["author"].str.starts_with("user_").all()
+    assert key not in result.output + json.dumps(study())
+
+
+def test_a_live_source_is_expanded(run):
+    posts = torhid.sample().to_polars().head(3_000).with_columns(id=pl.int_range(1, 3_001).cast(pl.String))
+    with XServer(posts) as server:
+        line = f"expand #preterm --method seed --source x --server {server.url} --max-posts 200"
+        result = run(f"{line} --source-setting full_archive=true", **server.keys)
+    assert result.exit_code == 0, result.output
+    assert len(kept()) == torhid.Archive.of(posts).count("#preterm")
+    assert not any(key in json.dumps(study()) for key in server.keys.values())
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "quote a hashtag"),
+        ("#pretrem", "Closest: #preterm"),
+        ("flood --posts nowhere.csv", "nowhere.csv"),
+        ("flood --posts empty.csv", "empty"),
+        ("flood --posts numbers.csv", "text"),
+        ("flood --method best", "no method 'best'"),
+        ("flood --method seed --set hashtag=3", "Did you mean hashtags"),
+        ("flood --method seed --set hashtags=many", "whole number"),
+        ("flood --set hashtags", "NAME=VALUE"),
+        ("flood --cutoff 2", "cut-off"),
+        ("flood --since yesterday", "as a time"),
+        ("flood --labels nowhere", "no labelling task"),
+        ("flood --pseudonyms", "TORHID_PSEUDONYM_KEY"),
+        ("flood --archive .", "give it to --posts"),
+        ("flood --source x --posts posts.csv", "cannot go with --posts"),
+        ("flood --study out", "cannot go with a seed"),
+        ("--study posts.csv", "not a study"),
+        ("flood --posts posts.csv --out .", "is an input"),
+        ("flood --posts nowhere.csv --out .", "posts.csv would be replaced"),
+    ],
+)
+def test_bad_input_gets_one_line_and_nothing_is_written(run, line, message):
+    Path("empty.csv").write_text("")
+    Path("numbers.csv").write_text("a,b\n1,2\n")
+    result = run(f"expand {line}")
+    assert result.exit_code == 1
+    assert result.output.splitlines()[-1].startswith("Error: ")
+    assert message in result.output.splitlines()[-1]
+    assert {path.name for path in Path().iterdir()} == {"posts.csv", "empty.csv", "numbers.csv"}
+
+
+def test_every_setting_of_every_method_is_listed(run):
+    listed = run("methods").output
+    for name in methods.NAMES:
+        section = listed.split(f"{name}:\n", 1)[1].split("\n\n")[0]
+        assert all(f"  {each.name}=" in section for each in fields(methods.get(name).settings))

@@ -1,0 +1,148 @@
+import json
+import zipfile
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+import torhid
+from torhid import TorhidError
+from torhid.cli import main
+from torhid.export import share
+from torhid.export.pseudonyms import Pseudonyms
+from torhid.labels import draw_posts, draw_terms
+from torhid.topic.study import rerun
+
+KEY = "a key for these tests only"
+POSTS = pl.DataFrame(
+    [
+        ("1", "RT @Nurse_Odile: clinic is flooded #flood #river", "quillon", "Quillon Marsh"),
+        ("2", "Thanks ＠quillon! https://twitter.com/nurse_odile/status/9 #river", "nurse_odile", "Odile"),
+        ("at://did:plc:zq7wombat/app.bsky.feed.post/3k", "@my-tansy.bsky.social #flood", "bram.example", ""),
+        (
+            "https://a.example/users/wombat/statuses/5",
+            "mail odile@clinic.example #flood",
+            "wombat@a.example",
+            "",
+        ),
+        ("5", "Soup for lunch, says @quillon", "tansy", ""),
+    ],
+    ["id", "text", "author", "display_name"],
+    orient="row",
+).with_columns(likes=7, platform=pl.lit("x"), is_retweet=False, tags=pl.lit(None, pl.List(pl.String)))
+NAMES = ["odile", "quillon", "wombat", "tansy", "bram.example"]
+
+
+@pytest.fixture
+def topic(tmp_path):
+    (tmp_path / "quillon").mkdir()
+    POSTS.write_parquet(tmp_path / "quillon" / "posts.parquet")
+    archive = torhid.read(tmp_path / "quillon" / "posts.parquet")
+    labels = {POSTS["id"][2]: True}
+    return torhid.expand(["#flood", "@nurse_odile"], archive, "cooccurrence", labels=labels)
+
+
+def text_of(path):
+    if path.suffix == ".parquet":
+        return pl.read_parquet(path).write_json().lower()
+    if path.suffix == ".xlsx":
+        book = zipfile.ZipFile(path)
+        return b"".join(map(book.read, book.namelist())).decode().lower()
+    return path.read_text("utf-8").lower()
+
+
+def test_no_file_holds_a_name_or_the_key(tmp_path, topic):
+    out = topic.save(tmp_path / "out", xlsx=True)
+    assert all(name in text_of(out / "report.html") for name in ("odile", "quillon"))
+    topic.save(out, xlsx=True, pseudonym_key=KEY, keep_columns=["likes"])
+    for path in out.iterdir():
+        assert not [name for name in [*NAMES, KEY] if name in text_of(path)], path.name
+    posts = pl.read_parquet(out / "posts.parquet")
+    assert posts["likes"].to_list() == [7] * len(topic)
+    first, second = posts.head(2).to_dicts()
+    assert first["text"] == f"RT @{second['author']}: clinic is flooded #flood #river"
+    assert first["reason"] == f"seed: #flood, @{second['author']}"
+    assert (
+        second["text"]
+        == f"Thanks ＠{first['author']}! https://twitter.com/{second['author']}/status/9 #river"
+    )
+    with pytest.raises(TorhidError, match="hides accounts"):
+        rerun(out, topic.archive)
+
+
+@pytest.mark.parametrize("method", ["auto", "tweetretriever", "f-torhid"])
+def test_a_method_that_learns_names_leaks_none_and_counts_the_same(tmp_path, method):
+    frame = torhid.sample().to_polars()
+    seeded = pl.col("text").str.contains("(?i)#preterm")
+    frame = frame.with_columns(text=pl.when(seeded).then("@quillon " + pl.col("text")).otherwise("text"))
+    topic = torhid.expand("#preterm", torhid.Archive.of(frame), method)
+    out = topic.save(tmp_path, pseudonym_key=KEY)
+    for path in out.iterdir():
+        assert not [name for name in ("quillon", *set(topic.posts["author"])) if name in text_of(path)], (
+            path.name
+        )
+    assert pl.read_parquet(out / "posts.parquet")["id"].to_list() == list(topic.posts["id"])
+    keywords = pl.read_csv(out / "keywords.csv", schema_overrides={"posts": pl.Int64})
+    assert keywords["posts"].to_list() == list(topic.keywords["posts"])
+
+
+@pytest.mark.parametrize(
+    ("text", "account", "after"),
+    [
+        ("@Ann.Thanks", "ann", ".Thanks"),
+        ("@ann...well", "ann", "...well"),
+        ("@ann-thanks", "ann", "-thanks"),
+        ("@annさん", "ann", "さん"),
+        ("@ann.lee.", "ann.lee", "."),
+        ("@ann-lee.bsky.social!", "ann-lee.bsky.social", "!"),
+        ("@ann@a.example hi", "ann@a.example", " hi"),
+        ("@José, hi", "josé", ", hi"),
+        ("@小明 hi", "小明", " hi"),
+    ],
+)
+def test_a_mention_gets_its_authors_pseudonym(text, account, after):
+    assert Pseudonyms(KEY).in_text(text) == f"@{Pseudonyms(KEY).of(account)}{after}"
+
+
+def test_pseudonyms_depend_on_a_long_key(tmp_path, topic):
+    assert Pseudonyms(KEY).of("ann") != Pseudonyms(KEY + "!").of("ann")
+    with pytest.raises(TorhidError, match="16 characters"):
+        topic.save(tmp_path / "out", pseudonym_key="")
+    with pytest.raises(TorhidError, match="no column 'like'"):
+        topic.save(tmp_path / "out", pseudonym_key=KEY, keep_columns=["like"])
+
+
+def test_shared_files_hold_ids_terms_and_labels_and_nothing_personal(tmp_path, topic, plain_pages):
+    posts = draw_posts(tmp_path / "coded", topic.archive, "#flood", size=5)
+    posts.log("marisol").record_all([("1", "relevant", "a private note"), ("2", "relevant", "")])
+    posts.log("henrike").record_all([("1", "relevant", ""), ("2", "irrelevant", "")])
+    terms = draw_terms(tmp_path / "terms", ["#river", "@quillon"], "#flood")
+    terms.log("marisol").record_all([("#river", "neutral", ""), ("@quillon", "relevant", "")])
+    out, public = topic.save(tmp_path / "out"), tmp_path / "public"
+    tasks = ["--labels", str(posts.folder), "--labels", str(terms.folder)]
+    result = CliRunner().invoke(main, ["share", str(out), "--out", str(public), *tasks])
+    assert "2 ids name their author" in result.output
+    secrets = ["odile", "quillon", "tansy", "marisol", "henrike", "private", "clinic", str(tmp_path).lower()]
+    for path in public.iterdir():
+        assert not [word for word in secrets if word in text_of(path)], path.name
+    assert pl.read_csv(public / "post-ids.csv")["id"].to_list() == list(topic.posts["id"])
+    assert pl.read_csv(public / "hashtags.csv")["hashtag"].to_list() == ["#river"]
+    labels = pl.read_csv(public / "labels.csv").select("id", "label", "annotator_1", "annotator_2")
+    assert labels.rows() == [
+        ("1", "relevant", "relevant", "relevant"),
+        ("2", "disputed", "irrelevant", "relevant"),
+        ("#river", "neutral", "neutral", None),
+    ]
+    assert json.loads((public / "study.json").read_text())["redacted"]
+
+
+def test_a_shared_study_gives_the_same_posts(tmp_path, flood, plain_pages):
+    assert share(flood.save(tmp_path / "out"), tmp_path / "public") == []
+    assert rerun(tmp_path / "public", flood.archive).posts.equals(flood.posts)
+
+
+def test_sharing_never_replaces_the_results(tmp_path, flood, plain_pages, contents):
+    before = contents(flood.save(tmp_path))
+    with pytest.raises(TorhidError, match="would be replaced"):
+        share(tmp_path, tmp_path)
+    assert contents(tmp_path) == before

@@ -1,0 +1,100 @@
+import json
+import shutil
+
+import pytest
+
+import torhid
+from torhid import TorhidError
+from torhid.archive.store import Store
+from torhid.topic.study import rerun, save_study
+
+pytestmark = pytest.mark.usefixtures("plain_pages")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A folder with two files of posts, whose text column needs an option, and a saved study of them."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    posts = torhid.sample().to_polars().select("id", "created_at", said="text", text="author").head(4_000)
+    posts.head(2_000).write_csv(folder / "a.csv")
+    posts.tail(2_000).write_csv(folder / "b.csv")
+    archive = torhid.read(folder / "*.csv", text_column="said").between("2018-05-19", None)
+    topic = torhid.expand("#preterm", archive, exclude="#giveaway", random_state=3)
+    asked = topic.left_out(1)["id"][0]
+    topic = topic.refine(accept="#preemie", reject="#health", labels={asked: True}).with_cutoff(0.7)
+    topic.save(folder / "out")
+    return folder, topic
+
+
+def edit(out, **changes):
+    study = json.loads((out / "study.json").read_text())
+    (out / "study.json").write_text(json.dumps(study | changes))
+
+
+def test_every_decision_is_run_again_after_the_project_has_moved(project, tmp_path):
+    folder, topic = project
+    again = rerun(folder.rename(tmp_path / "moved") / "out")
+    assert again.posts.equals(topic.posts)
+    assert (again.request, again.cutoff) == (topic.request, 0.7)
+
+
+def test_a_study_file_finds_its_input_from_another_folder(project, tmp_path):
+    folder, topic = project
+    assert rerun(shutil.copy(folder / "out" / "study.json", tmp_path)).posts.equals(topic.posts)
+
+
+def test_the_input_that_changed_is_named(project):
+    folder, _ = project
+    (folder / "b.csv").write_text((folder / "b.csv").read_text().replace("the", "a"))
+    with pytest.raises(TorhidError, match=r"b\.csv has changed") as refusal:
+        rerun(folder / "out")
+    assert "a.csv" not in str(refusal.value)
+    assert "b.csv has changed" in rerun(folder / "out", allow_changes=True).notices[-1]
+    with pytest.raises(TorhidError, match=r"b\.csv is missing"):
+        rerun(folder / "out", folder / "a.csv")
+    (folder / "a.csv").unlink()
+    with pytest.raises(TorhidError, match=r"a\.csv is missing"):
+        rerun(folder / "out")
+
+
+def test_an_archive_that_grew_is_named(tmp_path):
+    posts, store = torhid.sample().to_polars(), Store(tmp_path / "archive", create=True)
+    store.add(posts.head(1_000))
+    topic = torhid.expand("#preterm", torhid.read(tmp_path / "archive"), "seed")
+    assert len(rerun(topic.save(tmp_path / "out"))) == len(topic)
+    store.add(posts.tail(10))
+    with pytest.raises(TorhidError, match=r"1,010 posts now, 1,000 then.*archive have changed"):
+        rerun(tmp_path / "out")
+
+
+def test_another_result_names_the_version_that_differs(tmp_path, flood):
+    study = flood.study
+    edit(
+        flood.save(tmp_path), result={"posts": 9, "digest": ""}, versions=study["versions"] | {"numpy": "0.1"}
+    )
+    with pytest.raises(TorhidError, match=r"other posts are kept .* numpy \S+ \(then 0\.1\)\."):
+        rerun(tmp_path, flood.archive)
+
+
+def test_posts_from_no_file_must_be_given(tmp_path, flood):
+    with pytest.raises(TorhidError, match="in no file"):
+        rerun(flood.save(tmp_path))
+    assert rerun(tmp_path, flood.archive).posts.equals(flood.posts)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"format_version": 2}, "newer torhid"), ({"input": None}, "damaged"), ({"format": "other"}, "damaged")],
+)
+def test_a_study_that_cannot_be_trusted_is_refused(tmp_path, flood, changes, message):
+    edit(flood.save(tmp_path), **changes)
+    with pytest.raises(TorhidError, match=message):
+        rerun(tmp_path, flood.archive)
+
+
+def test_a_lone_study_replaces_only_a_lone_study(tmp_path, flood):
+    save_study(flood, tmp_path / "lone")
+    assert rerun(save_study(flood.with_cutoff(0.9), tmp_path / "lone"), flood.archive).cutoff == 0.9
+    with pytest.raises(TorhidError, match="belongs to the results"):
+        save_study(flood, flood.save(tmp_path / "out"))

@@ -1,0 +1,117 @@
+"""`share`: what a paper may publish of a topic."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from torhid.errors import TorhidError
+from torhid.export import folder as folders
+from torhid.export.pseudonyms import NAMING_ID, NAMING_TEXT, without_names
+from torhid.export.results import KIND, TERM_TABLES
+from torhid.readers.ids import DERIVED
+from torhid.spreadsheet import write_csv
+from torhid.topic.study import STUDY_FILE, load, without_paths
+
+Place = str | PathLike[str]
+
+# A reason goes on to quote words of the post, so only its first word is shared.
+_FOUND_BY = pl.col("reason").str.extract(r"^(seed|accepted|labelled)[: ]").fill_null("method")
+
+
+def share(results: Place, folder: Place, labels: Iterable[Place] = ()) -> list[str]:
+    """Write post ids, terms, labels and the study file, with no text, authors, notes or annotators' names.
+
+    Parameters
+    ----------
+    results : path
+        A folder that `Topic.save` wrote.
+    folder : path
+        Where the files go.
+    labels : list of names or paths
+        Labelling tasks to include.
+
+    Returns
+    -------
+    list of str
+        What to know before publishing the files.
+    """
+    results, folder = Path(results).expanduser(), Path(folder).expanduser()
+    results = results.parent if results.name == STUDY_FILE else results
+    study = load(results)
+    needed = {"posts.parquet", *(f"{name}.csv" for name in TERM_TABLES)}
+    if missing := sorted(needed - folders.ours(results, KIND)):
+        raise TorhidError(
+            f"{results / missing[0]} is missing or has been edited. Make the results again with "
+            f"torhid expand --study {results} --out NEW, and share those."
+        )
+    posts = pl.scan_parquet(results / "posts.parquet", glob=False).select("id", "score", found_by=_FOUND_BY)
+    tables = {"post-ids.csv": posts.collect()}
+    tables |= {f"{name}.csv": _terms(results / f"{name}.csv") for name in TERM_TABLES}
+    if tasks := [_labels(task) for task in ([labels] if isinstance(labels, str | PathLike) else labels)]:
+        tables["labels.csv"] = pl.concat(tasks, how="diagonal")
+    public = _public(study)
+    ids = [table["id"] for table in tables.values() if "id" in table.columns]
+    notices = _notices(pl.concat([*ids, pl.Series("id", list(study["labels"]), pl.String)]).unique(), public)
+    with folders.replacing(folder, [*tables, STUDY_FILE], "shared files", public) as new:
+        for name, table in tables.items():
+            # The terms were read as they were written, with their guards in place.
+            write_csv(table, new / name) if "id" in table.columns else table.write_csv(
+                new / name, include_bom=True
+            )
+    return notices
+
+
+def _terms(path: Path) -> pl.DataFrame:
+    table = pl.read_csv(path, infer_schema=False, glob=False).select(pl.exclude("^example_.*$"))
+    return table.filter(~pl.any_horizontal(pl.all().str.contains(NAMING_TEXT).fill_null(False)))
+
+
+def _labels(place: Place) -> pl.DataFrame:
+    """List each answered item's outcome, and each annotator's answer under a number."""
+    from torhid.labels import Task
+
+    task = Task(place)
+    votes = task.votes()
+    outcomes = {
+        item: label or "disputed"
+        for item, label in sorted(task.outcomes().items())
+        if task.scheme.unit == "post" or without_names(item) == item
+    }
+    answers = {
+        f"annotator_{number}": [votes[item][name].label if name in votes[item] else None for item in outcomes]
+        for number, name in enumerate(task.annotators, 1)
+    }
+    columns = {"id": list(outcomes), "label": list(outcomes.values()), **answers}
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).select(
+        pl.lit(task.name).alias("task"), pl.lit(task.scheme.unit).alias("unit"), pl.all()
+    )
+
+
+def _public(study: dict[str, Any]) -> dict[str, Any]:
+    queries = {
+        name: list(map(without_names, study[name])) for name in ("seed", "exclude", "accept", "reject")
+    }
+    redacted = study.get("redacted", False) or any(study[name] != each for name, each in queries.items())
+    notices = list(map(without_names, study["notices"]))
+    return without_paths(study) | queries | {"notices": notices, "redacted": redacted}
+
+
+def _notices(ids: pl.Series, study: dict[str, Any]) -> list[str]:
+    notices = []
+    if naming := ids.str.contains(NAMING_ID).sum():
+        notices.append(
+            f"{naming:,} ids name their author's account, as those of Bluesky and Mastodon do. Whoever has "
+            "them knows who posted."
+        )
+    if derived := ids.str.starts_with(DERIVED).sum():
+        notices.append(
+            f"{derived:,} ids were made by torhid, so only people with the same files can use them."
+        )
+    if study["redacted"]:
+        notices.append("The study file hides accounts that the run named, so it cannot give the same posts.")
+    if study["input"]["invented"]:
+        notices.append("These posts are invented, and are evidence of nothing.")
+    return notices
