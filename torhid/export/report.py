@@ -58,7 +58,7 @@ def report_html(topic: Topic, network: bytes | None = None) -> str:
 
 
 def samples(topic: Topic, size: int) -> dict[str, pd.DataFrame]:
-    """Draw posts that show what a topic did: ``added`` and ``left_out`` at random, and the ``near_misses``."""
+    """Draw ``added`` and ``left_out`` posts at random, and the ``near_misses`` just under the cut-off."""
     left_out = ~topic.kept
     keys = shuffle_keys(topic.archive.hashes, topic.request.random_state)
     near = left_out & (topic.scores > 0)

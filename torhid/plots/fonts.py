@@ -23,7 +23,7 @@ def families_for(text: str) -> list[str]:
 
 
 def _writes(family: str, character: str) -> bool:
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties([family])))
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
     return bool(font.get_char_index(ord(character)))
 
 

@@ -37,6 +37,7 @@ class Node:
     role: str
     community: int
     colour: str
+    size: float
     radius: float
     font_size: float
     #: Whether none of its posts has the seed.
@@ -84,7 +85,7 @@ def width_of(weight: float, heaviest: float) -> float:
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """Measure a line of text in points."""
-    font = FontProperties(families_for(text), size=size, weight="bold" if bold else "normal")
+    font = FontProperties(family=families_for(text), size=size, weight="bold" if bold else "normal")
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
 
@@ -96,7 +97,7 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES) -> Sketch:
     terms = sorted(facts, key=lambda term: (facts[term].get("role") != "seed", -sizes[term], str(term)))
     terms = sorted(terms[:max_nodes], key=lambda term: facts[term].get("role") == "broader")
     largest = max([1, *(sizes[term] for term in terms)])
-    nodes = [_node(str(term), facts[term], radius_of(sizes[term], largest)) for term in terms]
+    nodes = [_node(str(term), facts[term], sizes[term], largest) for term in terms]
     inner = sum(node.role != "broader" for node in nodes)
     weights = _weights(graph, terms[:inner])
     groups = np.array([node.community for node in nodes[:inner]])
@@ -128,14 +129,17 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES) -> Sketch:
     )
 
 
-def _node(term: str, fact: dict[str, Any], radius: float) -> Node:
+def _node(term: str, fact: dict[str, Any], size: float, largest: float) -> Node:
+    radius = radius_of(size, largest)
     role, community = fact.get("role", "hashtag"), fact.get("community", 1)
     label = " ".join(str(fact.get("label", term)).split())
     label = label if len(label) <= _MAX_LABEL else label[: _MAX_LABEL - 1] + "…"
     colour = COLOURS[community - 1] if 0 < community <= len(COLOURS) and role != "broader" else NO_COMMUNITY
     font_size = 10.5 if role == "seed" else round(7 + 3 * (radius - _MIN_RADIUS) / _MAX_RADIUS, 1)
     apart = role == "hashtag" and 0 < fact.get("new_posts", 0) == fact.get("kept_posts")
-    return Node(term, label, role, community, INK if role == "seed" else colour, radius, font_size, apart)
+    return Node(
+        term, label, role, community, INK if role == "seed" else colour, size, radius, font_size, apart
+    )
 
 
 def _weights(graph: nx.Graph[str], terms: list[str]) -> placement.Floats:

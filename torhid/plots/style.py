@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,9 +68,16 @@ _METADATA: dict[str, dict[str, None]] = {
 }
 
 
-def house_style() -> AbstractContextManager[None]:
+@contextmanager
+def house_style() -> Iterator[None]:
     """Draw in the house style inside a ``with`` block."""
-    return mpl.rc_context(STYLE)
+    # Not rc_context: it would also undo what a notebook sets up at its first figure, and hide all later ones.
+    before = {name: mpl.rcParams[name] for name in STYLE}
+    use_house_style()
+    try:
+        yield
+    finally:
+        mpl.rcParams.update(before)
 
 
 def use_house_style() -> None:
