@@ -1,0 +1,199 @@
+"""The explorer's kernel side, asked as its page asks it."""
+
+import io
+import json
+import zipfile
+from dataclasses import fields
+from pathlib import Path
+
+import polars as pl
+import pytest
+from sources.servers import XServer
+from sources.servers.local import invent
+
+import torhid
+from torhid import methods
+from torhid.topic.study import rerun
+from torhid.widgets import Explorer
+
+CSV = b"id,body\n" + b"".join(b"%d,#flood #river rises %d\n" % (number, number) for number in range(9))
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def ask(explorer, action, /, chunks=(), **options):
+    replies = []
+    explorer.send = lambda content, buffers=(): replies.append((content, buffers))
+    explorer._handle_custom_msg({"id": "1", "action": action, "options": options}, list(chunks))
+    json.dumps([explorer.get_state(), replies[-1][0]], allow_nan=False)
+    return replies[-1][0] | {"bytes": b"".join(chunk for _, buffers in replies for chunk in buffers)}
+
+
+def explore(explorer, seed, method="auto", settings=None, posts=None, **general):
+    posts = {"kind": "sample", "path": "", "server": "", "cap": "", "options": {}} | (posts or {})
+    return ask(explorer, "explore", seed=seed, method=method, settings=settings or {}, posts=posts, **general)
+
+
+def decide(explorer, terms=None, labels=None, **cutoff):
+    reply = ask(explorer, "decide", terms=terms or {}, labels=labels or {}, **cutoff)
+    assert "error" not in reply
+
+
+def ids(topic):
+    return set(topic.posts["id"])
+
+
+def test_each_decision_changes_the_result_and_the_study_gives_it_again():
+    explorer = Explorer(seed="#preterm")
+    first = explorer.topic
+    assert not Path("explorations").exists()
+    stray = explorer.view["added"][0]["id"]
+    steps = [
+        {"labels": {stray: False}},
+        {"terms": {"#GunControl": "accept"}},
+        {"terms": {"#NICU": "exclude", '"kangaroo care"': "reject"}},
+        {"terms": {"#guncontrol": None}},
+        {"cutoff": 1},
+    ]
+    for step in steps:
+        before = ids(explorer.topic)
+        decide(explorer, **step)
+        now = ids(explorer.topic)
+        assert now != before
+        assert (explorer.view["gained"], explorer.view["lost"]) == (len(now - before), len(before - now))
+        assert ids(rerun("explorations/preterm")) == now
+    assert explorer.view["terms"] == {"#nicu": "exclude", '"kangaroo care"': "reject"}
+    for _ in steps:
+        ask(explorer, "undo")
+    assert explorer.topic is first
+    assert ids(rerun("explorations/preterm")) == ids(first)
+
+
+def test_the_slider_previews_exactly_what_each_cutoff_keeps():
+    explorer = Explorer(seed="#guncontrol")
+    assert explorer.view["at_least"] == [len(explorer.topic.with_cutoff(n / 100)) for n in range(1, 101)]
+
+
+def test_decisions_outlive_a_change_of_method_but_not_of_seed():
+    explorer = Explorer()
+    explore(explorer, "#preterm", exclude="#giveaway, #crypto")
+    explore(explorer, "#PRETERM", "cooccurrence", {"hashtags": "3"})
+    assert (len(explorer.topic.hashtags), list(explorer.view["terms"])) == (3, ["#giveaway", "#crypto"])
+    explore(explorer, "#XboxE3, #PlayStationE3")
+    assert (explorer.view["seed"], explorer.view["terms"]) == ("#xboxe3, #playstatione3", {})
+    ask(explorer, "resume", study=explorer.studies[0]["path"])
+    assert (explorer.asked["method"], len(explorer.view["terms"])) == ("cooccurrence", 2)
+
+
+def test_a_refused_term_does_not_lose_the_labels_sent_with_it():
+    explorer = Explorer(seed="#preterm", method="seed")
+    labels = {explorer.view["left_out"][0]["id"]: True}
+    assert "is excluded" in ask(explorer, "decide", terms={"#preterm": "exclude"}, labels=labels)["error"]
+    assert (explorer.view["terms"], rerun("explorations/preterm").request.labels) == ({}, labels)
+
+
+def test_labels_follow_their_posts_into_other_files_and_never_their_ids_alone():
+    Path("old.csv").write_text("id,text\n1,#flood\n2,river\n3,dam\n")
+    Path("new.csv").write_text("id,text\n1,#flood\n2,river\n3,lunch\n")
+    explorer = Explorer("old.csv", "#flood", method="seed")
+    decide(explorer, labels={"2": True, "3": True})
+    explore(explorer, "#flood", "seed", posts={"kind": "path", "path": "new.csv"})
+    assert (ids(explorer.topic), ids(rerun("explorations/flood"))) == ({"1", "2"}, {"1", "2", "3"})
+
+
+def test_two_tabs_on_one_study_both_keep_their_decisions():
+    decide(Explorer(seed="#preterm", method="seed"), {"#a": "reject"})
+    one, other = (Explorer(study="explorations/preterm") for _ in range(2))
+    decide(one, {"#b": "reject"})
+    decide(other, {"#c": "reject"})
+    saved = {file.parent.name: json.loads(file.read_text())["reject"] for file in Path().rglob("study.json")}
+    assert saved == {"preterm": ["#a", "#b"], "preterm-2": ["#a", "#c"]}
+
+
+def test_the_study_of_saved_results_is_never_rewritten():
+    results = torhid.expand("#preterm", torhid.sample(), "seed").save("explorations/final")
+    before = (results / "study.json").read_bytes()
+    decide(Explorer(study=results), {"#nicu": "accept"})
+    assert (results / "study.json").read_bytes() == before
+    assert Path("explorations/preterm/study.json").exists()
+
+
+def test_a_decision_that_cannot_be_saved_stays_on_show_and_says_so():
+    Path("taken").write_text("")
+    explorer = Explorer(seed="#preterm", method="seed", folder="taken")
+    assert "could not be saved" in ask(explorer, "decide", terms={"#nicu": "accept"}, labels={})["error"]
+    assert explorer.view["terms"] == {"#nicu": "accept"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "words"),
+    [
+        ({"seed": " "}, "Give a seed"),
+        ({"seed": "#pretrem"}, "Closest: #preterm"),
+        ({"seed": "(#a"}, "parenthesis"),
+        ({"random_state": "x"}, "whole number"),
+        ({"method": "seed", "settings": {"hashtags": "-1"}}, "at least 0"),
+        ({"posts": {"kind": "path"}}, "Give the path"),
+        ({"posts": {"kind": "path", "path": "absent.csv"}}, "absent.csv"),
+        ({"posts": {"kind": "upload"}}, "Choose a file"),
+        ({"posts": {"options": {"since": "soon"}}}, "Cannot read 'soon'"),
+        ({"posts": {"kind": "x"}}, "at most"),
+    ],
+)
+def test_errors_are_plain_and_leave_the_result(asked, words):
+    explorer = Explorer(seed="#guncontrol", method="seed")
+    assert words in explore(explorer, **{"seed": "#preterm"} | asked)["error"]
+    assert explorer.view["seed"] == "#guncontrol"
+
+
+def test_a_bad_first_seed_is_shown_in_the_widget_and_raised_by_topic():
+    explorer = Explorer(seed="#pretrem")
+    assert "Closest" in explorer.offer["error"]
+    with pytest.raises(torhid.TorhidError, match="Closest"):
+        explorer.topic  # noqa: B018
+
+
+@pytest.mark.parametrize("name", methods.NAMES)
+def test_every_setting_of_every_method_is_offered(name):
+    offered = ask(Explorer(), "describe", name=name)["settings"]
+    assert [each["name"] for each in offered] == [each.name for each in fields(methods.get(name).settings)]
+
+
+def test_an_upload_in_chunks_is_kept_and_a_changed_file_is_named():
+    explorer, file = Explorer(), {"name": "my posts.csv", "size": len(CSV)}
+    ask(explorer, "upload", [CSV[:20]], start=0, **file)
+    path = Path(ask(explorer, "upload", [CSV[20:]], start=20, **file)["path"])
+    assert path.read_bytes() == CSV
+    posts = {"kind": "path", "path": f'"{path}"', "options": {"text_column": "body"}}
+    explore(explorer, "#flood", "seed", posts=posts, exclude="3")
+    zipfile.ZipFile(io.BytesIO(ask(explorer, "download")["bytes"])).extractall("unzipped")
+    assert len(pl.read_csv("unzipped/posts.csv")) == len(rerun("unzipped")) == 8
+    path.write_bytes(CSV + b"99,#flood again\n")
+    assert "my posts.csv has changed" in Explorer(study="explorations/flood").offer["error"]
+    explore(explorer, "#flood", "seed", posts=posts)
+    assert explorer.view["total"] == 10
+    assert "interrupted" in ask(explorer, "upload", [CSV[20:]], start=20, **file)["error"]
+
+
+def test_a_live_run_shows_its_cost_first_keeps_its_cap_and_hides_its_key(monkeypatch, capfd):
+    texts = [f"#flood #river {n}" if n % 2 else f"#river rising {n}" for n in range(400)]
+    with XServer(invent(texts)) as server:
+        explorer, posts = Explorer(), {"kind": "x", "server": server.url, "cap": "300"}
+        monkeypatch.delenv("X_BEARER_TOKEN", raising=False)
+        explore(explorer, "#flood", "cooccurrence", posts=posts)
+        assert "X_BEARER_TOKEN" in ask(explorer, "collect")["error"]
+        monkeypatch.setenv("X_BEARER_TOKEN", key := server.keys["X_BEARER_TOKEN"])
+        assert "$1.50" in explore(explorer, "#flood", "cooccurrence", posts=posts)["estimate"]
+        assert not server.requests
+        assert "error" not in ask(explorer, "collect")
+        requests = len(server.requests)
+        decide(explorer, {"#river": "reject"})
+        assert "cost first" in ask(explorer, "collect")["error"]
+        assert len(server.requests) == requests
+        assert 200 <= len(server.sold) <= 300
+    assert ids(rerun("explorations/flood")) == ids(explorer.topic)
+    stored = [file.read_bytes() for file in Path().rglob("*") if file.is_file()]
+    assert key not in f"{explorer.get_state()}{capfd.readouterr()}{stored}"

@@ -1,0 +1,31 @@
+import json
+from pathlib import Path
+
+import papermill
+
+import torhid
+
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+
+
+def outputs(name, folder, **parameters):
+    ran = papermill.execute_notebook(
+        NOTEBOOKS / name, folder / name, parameters, cwd=folder, progress_bar=False
+    )
+    return [output.get("data", {}) for cell in ran.cells for output in cell.get("outputs", [])]
+
+
+def test_a_new_seed_is_explored_from_a_file_to_saved_results(tmp_path):
+    torhid.sample().to_polars().write_parquet(tmp_path / "posts.parquet")
+    asked = {"seed": "#guncontrol", "posts": "posts.parquet", "exclude": ["#giveaway"], "out": "guns"}
+    shown = outputs("01_explore_a_seed.ipynb", tmp_path, **asked)
+    assert sum("image/png" in each for each in shown) == 2
+    study = json.loads((tmp_path / "guns" / "study.json").read_text())
+    assert (study["seed"], study["exclude"]) == (["#guncontrol"], ["#giveaway"])
+    assert study["result"]["posts"] > study["result"]["with_seed"]
+
+
+def test_the_explorer_notebook_shows_the_widget_and_its_topic(tmp_path):
+    *_, widget, topic = outputs("02_explorer.ipynb", tmp_path, seed="#XboxE3")
+    assert "application/vnd.jupyter.widget-view+json" in widget
+    assert topic["text/plain"].startswith("#xboxe3 by auto: kept")

@@ -1,0 +1,148 @@
+/** What has been decided, each with a way to take it back, and a box for terms that are not listed. */
+function decisionsPanel(kernel) {
+  const chips = html("span", { class: "chips" });
+  const verdict = html("select", { "aria-label": "Decision" }, Object.entries(VERDICTS).map(([value, { name }]) => html("option", { value }, name)));
+  const term = html("input", { "aria-label": "Another term", placeholder: "another term, then Enter", spellcheck: "false" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    if (term.value.trim()) kernel.decide({ terms: { [term.value.trim()]: verdict.value } });
+    term.value = "";
+  };
+
+  function update() {
+    const chip = ([name, kind]) =>
+      html(
+        "span",
+        { class: `chip ${kind}`, title: `${VERDICTS[kind].name}: ${VERDICTS[kind].means}` },
+        VERDICTS[kind].symbol,
+        html("bdi", {}, name),
+        button("×", () => kernel.decide({ terms: { [name]: null } }), { "aria-label": `Take back ${name}` }),
+      );
+    const labels = [...kernel.decided("labels").values()].filter((label) => label != null).length;
+    const decided = [...kernel.decided("terms")].filter(([, kind]) => kind);
+    fill(chips, decided.map(chip), labels > 0 && html("span", { class: "chip" }, counted(labels, "labelled post")));
+  }
+
+  return { element: html("form", { class: "decisions inline", onsubmit }, verdict, term, chips), update };
+}
+
+function resultPanel(kernel) {
+  const select = (term) => [network, lists].forEach((panel) => panel.choose(term));
+  const [network, lists] = [networkPanel(select), listsPanel(kernel, select)];
+  const [timeline, cutoff, decisions] = [timelinePanel(), cutoffPanel(kernel), decisionsPanel(kernel)];
+  const [totals, notices, saved] = [html("div", { class: "totals" }), html("div", { class: "notices" }), hint()];
+  const undo = button("Undo", () => kernel.ask("undo", {}, "Undoing"));
+  const download = button("Download", () => kernel.download(), { title: "The posts, terms, network, report and study.json" });
+  const element = html(
+    "div",
+    { class: "result" },
+    html("div", { class: "summary" }, totals, cutoff.element, html("div", { class: "inline" }, undo, download)),
+    notices,
+    html("div", { class: "columns" }, html("div", { class: "pictures" }, network.element, timeline.element), lists.element),
+    decisions.element,
+    saved,
+  );
+  let shown, listed;
+
+  function show(view) {
+    if (view.subject !== shown?.subject) {
+      [network, lists].forEach((panel) => panel.forget());
+      select(null);
+    }
+    const changes = [view.gained && `+${number(view.gained)}`, view.lost && `−${number(view.lost)}`].filter(Boolean);
+    const total = (kind, value, words, extra) => html("div", { class: kind }, html("b", {}, number(value)), extra, html("span", {}, words));
+    const change = changes.length > 0 && html("small", { title: "Posts gained and lost by the last change" }, changes.join(" "));
+    fill(
+      totals,
+      total("kept", view.kept, `kept of ${number(view.total)}${view.invented ? " invented" : ""} posts`, change),
+      total("seeded", view.seeded, "with the seed"),
+      total("added", view.kept - view.seeded, `added by ${view.method}`),
+    );
+    fill(notices, view.notices.map((notice) => html("p", { class: "notice" }, notice)));
+    fill(saved, view.command ? ["Your decisions are saved. To get these posts again: ", html("code", {}, view.command)] : []);
+    network.show(view.network);
+    timeline.show(view.timeline);
+    cutoff.show();
+    shown = view;
+  }
+
+  function update() {
+    const { view, sent, queued } = kernel;
+    element.hidden = !view.seed;
+    if (!view.seed) return;
+    if (view !== shown) show(view);
+    else if (kernel.error && !sent) cutoff.show();
+    undo.disabled = !view.can_undo || Boolean(kernel.busy);
+    download.disabled = Boolean(kernel.busy);
+    if ([view, sent, queued].every((each, index) => each === listed?.[index])) return;
+    listed = [view, sent, queued];
+    lists.update();
+    decisions.update();
+  }
+
+  return { element, update };
+}
+
+function welcomePanel(examples, form) {
+  return html(
+    "div",
+    { class: "welcome" },
+    html("p", {}, "Give one hashtag, and get its topic: the other hashtags and keywords, and the posts that the hashtag misses."),
+    hint('A seed may also be a word, a "phrase", or several with commas between them.'),
+    examples.length > 0 &&
+      html("div", { class: "inline" }, "Try the invented sample", examples.map((seed) => button(seed, () => form.start(seed)))),
+  );
+}
+
+function studiesPanel(kernel) {
+  const element = html("div", { class: "studies inline" });
+  const resume = ({ name, path }) => button(name, () => kernel.busy || kernel.ask("resume", { study: path }, "Opening"), { title: path });
+  const show = () => {
+    const studies = kernel.model.get("studies");
+    element.hidden = !studies.length;
+    fill(element, "Continue a saved exploration", studies.map(resume));
+  };
+  kernel.model.on("change:studies", show);
+  show();
+  return element;
+}
+
+function render({ model, el }) {
+  const kernel = new Kernel(model, () => update());
+  const [form, result] = [searchForm(kernel), resultPanel(kernel)];
+  const welcome = welcomePanel(model.get("offer").examples, form);
+  const status = html("div", { class: "status", role: "status" });
+  const error = html("p", { class: "notice error", role: "alert" });
+  // MathJax would read the dollar signs in posts, and JupyterLab would take keys for its own shortcuts.
+  const guards = { class: "torhid-explorer tex2jax_ignore mathjax_ignore", "data-lm-suppress-shortcuts": "true" };
+  const root = html("div", guards, form.element, status, error, welcome, result.element, studiesPanel(kernel));
+
+  function showStatus() {
+    const { busy } = kernel;
+    const seconds = busy ? Math.floor((Date.now() - busy.since) / 1000) : 0;
+    status.textContent = busy ? `${busy.doing}…${seconds > 1 ? ` ${seconds} s` : ""}` : "";
+    root.setAttribute("aria-busy", String(Boolean(busy)));
+  }
+
+  function update() {
+    showStatus();
+    [error.textContent, error.hidden] = [kernel.error, !kernel.error];
+    welcome.hidden = Boolean(kernel.view.seed);
+    form.update();
+    result.update();
+  }
+
+  const warn = (event) => kernel.sent && event.preventDefault();
+  const clock = setInterval(() => kernel.busy && showStatus(), 1000);
+  window.addEventListener("beforeunload", warn);
+  model.on("change:view", update);
+  kernel.error = model.get("offer").error;
+  el.append(root);
+  update();
+  return () => {
+    clearInterval(clock);
+    window.removeEventListener("beforeunload", warn);
+  };
+}
+
+export default { render };

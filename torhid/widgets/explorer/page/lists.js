@@ -1,0 +1,179 @@
+const VERDICTS = {
+  accept: { symbol: "✓", name: "Accept", means: "keep every post with it" },
+  reject: { symbol: "✕", name: "Reject", means: "keep no post because of it" },
+  exclude: { symbol: "⊘", name: "Exclude", means: "leave out every post with it, even with the seed" },
+};
+
+function termRow(row, most, verdict, open, { kernel, select }) {
+  const choice = (kind) => {
+    const { symbol, name, means } = VERDICTS[kind];
+    const decide = () => kernel.decide({ terms: { [row.query]: verdict === kind ? null : kind } });
+    return Object.assign(toggle(symbol, `${name} ${row.term}`, kind, verdict === kind, decide), { title: `${name}: ${means}` });
+  };
+  const name = [html("bdi", {}, row.label), row.relation === "narrower" && html("small", {}, "narrower")];
+  const facts = [
+    `${counted(row.kept_posts, "kept post")} of ${number(row.posts)}`,
+    row.authors && counted(row.authors, "author"),
+    row.first_day && `${row.first_day} to ${row.last_day}`,
+    row.score != null && `score ${row.score.toFixed(2)}`,
+  ];
+  return html(
+    "li",
+    { class: `term ${verdict ?? ""}${open ? " open" : ""}` },
+    html(
+      "div",
+      { class: "line" },
+      button(name, () => select(open ? null : row.term), { class: "name", "aria-expanded": String(open), "data-key": row.term }),
+      html("span", { class: "bar", style: `--share: ${(100 * row.new_posts) / most}%` }, number(row.new_posts)),
+      Object.keys(VERDICTS).map(choice),
+    ),
+    open && [
+      hint(facts.filter(Boolean).join(" · ")),
+      row.examples.map((text) => html("blockquote", { dir: "auto" }, marked(text, row.term))),
+    ],
+  );
+}
+
+function termList(title, rows, context) {
+  const [verdicts, most] = [context.kernel.decided("terms"), Math.max(1, ...rows.map((row) => row.new_posts))];
+  const means = "Kept posts that have the term and lack the seed";
+  return [
+    html("div", { class: "line heading" }, html("span", {}, title), html("span", { title: means }, "New posts")),
+    html("ul", {}, rows.map((row) => termRow(row, most, verdicts.get(row.query), row.term === context.selected, context))),
+  ];
+}
+
+function postList(title, posts, kernel) {
+  const labels = kernel.decided("labels");
+  const item = (post) => {
+    const choice = (symbol, name, kind, label) => {
+      const on = labels.get(post.id) === label;
+      const control = toggle(symbol, name, kind, on, () => kernel.decide({ labels: { [post.id]: on ? null : label } }));
+      control.dataset.key += post.id;
+      return control;
+    };
+    const facts = [`score ${post.score.toFixed(2)}`, post.reason].filter(Boolean).join(" · ");
+    const words = html("div", {}, html("p", { dir: "auto" }, post.text), hint(facts));
+    return html("li", { class: "post" }, words, choice("✓", "On topic", "accept", true), choice("✕", "Off topic", "reject", false));
+  };
+  return posts.length > 0 && [html("div", { class: "line heading" }, title), html("ul", {}, posts.map(item))];
+}
+
+/** One doubtful post at a time. It stays until it is answered, whatever the method does meanwhile. */
+function questionCard(kernel) {
+  let [current, skipped] = [null, new Set()];
+  const answers = { y: ["On topic", "accept", true], n: ["Off topic", "reject", false], s: ["Skip", "", null] };
+  const onkeydown = (event) => {
+    const chosen = answers[event.key.toLowerCase()];
+    if (!chosen || !current || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    answer(chosen[2]);
+  };
+  const element = html("div", { class: "question", tabindex: 0, "data-key": "question", "aria-label": "Post to label", onkeydown });
+
+  function answer(label) {
+    if (label === null) skipped.add(current.id);
+    else kernel.decide({ labels: { [current.id]: label } });
+    update();
+    element.focus({ preventScroll: true });
+  }
+
+  function update() {
+    const labels = kernel.decided("labels");
+    const open = (post) => post && labels.get(post.id) == null && !skipped.has(post.id);
+    if (!open(current)) current = kernel.view.questions.find(open);
+    const choices = Object.entries(answers).map(([key, [name, kind, label]]) =>
+      button([name, html("kbd", {}, key.toUpperCase())], () => answer(label), { class: kind }),
+    );
+    const none = kernel.sent ? "Finding the next posts…" : "There is no doubtful post left to ask about.";
+    return fill(element, current ? [html("p", { dir: "auto" }, current.text), html("div", {}, choices)] : hint(none));
+  }
+
+  return { element, update, forget: () => ([current, skipped] = [null, new Set()]) };
+}
+
+/** A query for another collector, made when its tab is opened. */
+function queryCard(kernel) {
+  const length = html("input", { class: "narrow", value: 512, inputmode: "numeric", "data-key": "length", onchange: () => make() });
+  const result = html("div");
+  const element = html("div", { class: "query" }, html("label", { class: "inline" }, "At most", length, "characters"), result);
+  let madeFor;
+
+  async function make() {
+    madeFor = kernel.view;
+    fill(result);
+    const reply = await kernel.ask("query", { length: length.value }, "Writing a query");
+    if (!reply) return;
+    const share = (value) => `${Math.round(100 * value)}%`;
+    fill(
+      result,
+      html("pre", { dir: "auto" }, reply.text),
+      hint(`In these posts it finds ${share(reply.recall)} of the topic, and ${share(reply.precision)} of what it finds is in the topic.`),
+      button("Copy", () => navigator.clipboard.writeText(reply.text)),
+    );
+  }
+
+  const update = () => {
+    if (madeFor !== kernel.view) queueMicrotask(() => madeFor !== kernel.view && make());
+    return element;
+  };
+  return { update };
+}
+
+/** The tabs beside the network. */
+function listsPanel(kernel, select) {
+  const [question, query] = [questionCard(kernel), queryCard(kernel)];
+  const [strip, body] = [html("div", { class: "tabs", role: "tablist" }), html("div", { class: "body", role: "tabpanel" })];
+  let [tab, selected] = ["Hashtags", null];
+  const terms = (title, rows) => rows.length > 0 && termList(title, rows, { kernel, select, selected });
+  const tabs = {
+    Hashtags: (view) => [
+      terms("Best first", view.hashtags) || hint("No other hashtag was found."),
+      terms("Broader: these pull in no posts", view.broader),
+    ],
+    Keywords: (view) => terms("Best first", view.keywords) || hint("This method listed no keywords."),
+    Added: (view) => postList("Kept without the seed, at random", view.added, kernel) || hint("No post was added to the seed's."),
+    "Left out": (view) => [
+      postList("Just under the cut-off", view.near_misses, kernel),
+      postList("At random", view.left_out, kernel) || hint("No post was left out."),
+    ],
+    Label: (view) => [
+      hint("The method is least sure of this post. Is it about ", html("bdi", {}, view.seed), "?"),
+      question.update(),
+      postList("Your latest labels", view.labelled, kernel),
+    ],
+    Query: query.update,
+  };
+
+  function open(name) {
+    [tab, body.scrollTop] = [name, 0];
+    update();
+    if (name === "Label") question.element.focus({ preventScroll: true });
+  }
+
+  function update() {
+    const { scrollTop } = body;
+    const attributes = (name) => ({ role: "tab", "aria-selected": String(name === tab), "data-key": name });
+    refill(strip, Object.keys(tabs).map((name) => button(name, () => open(name), attributes(name))));
+    const asking = document.activeElement === question.element;
+    refill(body, tabs[tab](kernel.view));
+    if (asking) question.element.focus({ preventScroll: true });
+    body.scrollTop = scrollTop;
+  }
+
+  function choose(term) {
+    selected = term;
+    const { hashtags, broader, keywords } = kernel.view;
+    const lists = { Hashtags: [...hashtags, ...broader], Keywords: keywords };
+    tab = Object.keys(lists).find((name) => lists[name].some((row) => row.term === term)) ?? tab;
+    update();
+    const row = body.querySelector(".open");
+    if (!row) return;
+    // Only the list scrolls, never the notebook around it.
+    const lowest = row.offsetTop + row.offsetHeight - body.clientHeight;
+    body.scrollTop = Math.min(Math.max(body.scrollTop, lowest), row.offsetTop - 32);
+  }
+
+  return { element: html("section", { class: "card lists" }, strip, body), update, choose, forget: question.forget };
+}

@@ -1,0 +1,91 @@
+"""A topic as the JSON values that the page draws."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from torhid.export.report import records, samples
+from torhid.plots.sketch import WIDTH, sketch
+from torhid.plots.timeline import posts_over_time
+from torhid.query import Term
+from torhid.topic import Topic
+from torhid.widgets.explorer.exploration import Exploration
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TERMS = 200
+POSTS_PER_LIST = 25
+
+
+def view_of(exploration: Exploration) -> dict[str, Any]:
+    """Describe an exploration. The size of the result does not depend on the number of posts."""
+    plan, topic, file = exploration.plan, exploration.topic, exploration.file
+    before = (exploration.previous if exploration.previous is not None else topic).kept
+    labelled = list(plan.labels)[::-1][:POSTS_PER_LIST]
+    rows = topic.archive.rows_of(labelled) if labelled else {}
+    lists = samples(topic, POSTS_PER_LIST) | {
+        "questions": topic.questions(POSTS_PER_LIST),
+        "labelled": topic.judged(np.array([rows[post] for post in labelled], np.int64)),
+    }
+    return {
+        "subject": id(exploration),
+        "seed": ", ".join(plan.seed),
+        "method": topic.method,
+        "invented": topic.archive.invented,
+        "notices": [*topic.notices, *topic.archive.notices],
+        "total": len(topic.archive),
+        "kept": len(topic),
+        "seeded": int((topic.kept & topic.seeded).sum()),
+        "gained": int((topic.kept & ~before).sum()),
+        "lost": int((before & ~topic.kept).sum()),
+        "cutoff": topic.cutoff,
+        "at_least": _at_least(topic),
+        "terms": plan.terms,
+        "labels": plan.labels,
+        "can_undo": bool(exploration.history),
+        "command": file and shlex.join(["torhid", "expand", "--study", str(file)]),
+        "network": asdict(sketch(topic.network)) | {"width": WIDTH},
+        "timeline": _timeline(posts_over_time(topic)),
+        "hashtags": _terms(topic.hashtags, "hashtag"),
+        "broader": _terms(topic.broader, "hashtag"),
+        "keywords": _terms(topic.keywords, "keyword"),
+        **{name: records(posts[["id", "text", "score", "reason"]]) for name, posts in lists.items()},
+    }
+
+
+def _at_least(topic: Topic) -> list[int]:
+    """Count the posts that each cut-off from 0.01 to 1 would keep."""
+    cutoffs = (np.arange(1, 101) / 100).astype(np.float32)
+    scores = np.sort(topic.scores[topic.scores >= cutoffs[0]])
+    return [len(scores) - int(below) for below in scores.searchsorted(cutoffs)]
+
+
+def _timeline(counts: pd.DataFrame) -> dict[str, Any]:
+    step = counts.attrs["step"]
+    form = "%Y-%m-%d %H:%M" if "minute" in step or "hour" in step else "%Y-%m-%d"
+    starts = [f"{start:{form}}" for start in counts["start"]]
+    return {
+        "starts": starts,
+        "seed": counts["seed"].tolist(),
+        "topic": counts["topic"].tolist(),
+        **counts.attrs,
+    }
+
+
+def _terms(table: pd.DataFrame, column: str) -> list[dict[str, Any]]:
+    copied = ("score", "relation", "posts", "kept_posts", "new_posts", "authors", "examples")
+    return [
+        {
+            "term": row[column],
+            "query": str(Term.of(*row[column].split(" "))),
+            "label": row.get("spelling", row[column]),
+            **{name: row.get(name) for name in copied},
+            **{name: row[name] and f"{row[name]:%Y-%m-%d}" for name in ("first_day", "last_day")},
+        }
+        for row in records(table.head(MAX_TERMS))
+    ]
