@@ -1,0 +1,252 @@
+"""A stream that is read in its own thread, into a bounded queue, and reconnects by itself."""
+
+from __future__ import annotations
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from queue import Empty, Full, Queue
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import orjson
+import polars as pl
+
+from torhid.archive import Archive
+from torhid.archive.store import Store
+from torhid.query import Query
+from torhid.sources.clauses import clauses
+from torhid.sources.transport import Retry, Stopped
+from torhid.tokens import Mask
+
+if TYPE_CHECKING:
+    from torhid.sources.service import Service
+
+QUEUE_SIZE = 20_000
+BATCH_SIZE = 5_000
+BATCH_SECONDS = 1.0
+#: A line that lasted this many seconds was sound, so the pauses start short again.
+SOUND = 60
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A time whose posts may be missing."""
+
+    since: datetime | None
+    until: datetime
+    cause: str
+
+    def __str__(self) -> str:
+        span = f"from {self.since:%Y-%m-%dT%H:%M:%S} to" if self.since else "before"
+        return f"Gap: posts {span} {self.until:%Y-%m-%dT%H:%M:%S} UTC may be missing ({self.cause})."
+
+
+@dataclass
+class Batch:
+    """What a stream brought in a moment.
+
+    Attributes
+    ----------
+    edited : DataFrame, optional
+        New versions of posts, which replace any stored ones.
+    deleted, departed : list of str
+        Ids of posts, and authors, that must go.
+    others : Archive, optional
+        Posts that do not match, where the service sends every post.
+    """
+
+    posts: Archive
+    time: datetime = field(default_factory=lambda: datetime.now(UTC))
+    edited: pl.DataFrame | None = None
+    deleted: list[str] = field(default_factory=list)
+    departed: list[str] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    others: Archive | None = None
+
+    def write(self, store: Store, rows: Mask | None = None) -> None:
+        """Store the posts, or these of them, and apply the edits and deletions."""
+        posts = self.posts.to_polars() if rows is None else self.posts.to_polars().filter(rows)
+        if len(posts) and len(new := posts.filter(~store.holds(posts["id"]))):
+            store.add(new)
+        if self.edited is not None and len(held := self.edited.filter(store.holds(self.edited["id"]))):
+            store.add(held, replace=True)
+        if self.deleted or self.departed:
+            store.remove(self.deleted, self.departed, remember_absent=False)
+
+
+class Line(ABC):
+    """One service's streaming connection."""
+
+    #: Seconds back from which the service can replay what was missed.
+    replays: float = 0
+    #: Whether the service has already matched the posts. It may see more of a post than we do.
+    is_filtered = False
+    #: Whether it sends every post, so that those that do not match are a fair sample of everyday ones.
+    is_firehose = False
+
+    @abstractmethod
+    def track(self, query: Query) -> None:
+        """Ask for these posts from now on, whether or not the line is open."""
+
+    @abstractmethod
+    def run(self, heard: float | None, opened: Callable[[], None], emit: Callable[[Any], None]) -> None:
+        """Connect, and `emit` each message until the line ends. `heard` is when the last one came."""
+
+    @abstractmethod
+    def cut(self) -> None:
+        """End `run`, from another thread."""
+
+    @abstractmethod
+    def decode(self, messages: list[Any]) -> Batch:
+        """Read messages."""
+
+    def release(self) -> None:  # noqa: B027
+        """Take away whatever was set up on the service."""
+
+
+def parsed(message: str | bytes) -> dict[str, Any]:
+    """Read a stream's message. One that is cut short means that the line broke."""
+    try:
+        value = orjson.loads(message)
+    except orjson.JSONDecodeError:
+        value = None
+    if not isinstance(value, dict):
+        raise Retry("The stream sent a broken message")
+    return value
+
+
+class Feed:
+    """Yields a `Batch` about every second, empty or not. Use it in a ``with`` block.
+
+    Each batch must be stored before the next is taken: the ledger then notes how far the stream was read.
+    """
+
+    def __init__(self, service: Service[Any], line: Line, query: Query) -> None:
+        self._service, self._line, self._query = service, line, query
+        self._queue: Queue[tuple[float, Any]] = Queue(QUEUE_SIZE)
+        self._reader = threading.Thread(target=self._read, name="torhid stream", daemon=True)
+        self._stop, self._abandoned = service.patience.stop, False
+        self._heard: float | None = service.holdings.ledger.get("heard")
+        self._has_opened = False
+        self._failure: Exception | None = None
+
+    def __enter__(self) -> Self:
+        try:
+            self.track(self._query)
+        except BaseException:
+            self._line.release()
+            raise
+        self._reader.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._abandoned = True
+        while self._reader.is_alive():
+            self.stop()
+            self._reader.join(0.1)
+        self._stop.clear()
+        self._line.release()
+
+    @property
+    def backlog(self) -> int:
+        """The messages waiting in the queue."""
+        return self._queue.qsize()
+
+    def track(self, query: Query) -> None:
+        """Change the query."""
+        clauses(query)
+        self._line.track(query)
+        self._query = query
+
+    def stop(self) -> None:
+        """End the stream, from any thread. What is in the queue is still yielded."""
+        self._stop.set()
+        self._line.cut()
+
+    def __iter__(self) -> Iterator[Batch]:
+        service = self._service
+        while self._reader.is_alive() or self.backlog:
+            if self._stop.is_set():
+                self._line.cut()
+            items = self._take()
+            batch = self._line.decode([item for _, item in items if isinstance(item, dict)])
+            batch.gaps += [item for _, item in items if isinstance(item, Gap)]
+            is_whole = self._line.is_filtered or self._match(batch)
+            yield batch
+            if items and is_whole:
+                service.holdings.ledger.put({"heard": items[-1][0]})
+            if service.remaining <= 0 and not service.charges:
+                break
+        if self._failure:
+            raise self._failure
+        if not self._stop.is_set():
+            service.note_cap()
+
+    def _take(self) -> list[tuple[float, Any]]:
+        items: list[tuple[float, Any]] = []
+        deadline = time.monotonic() + BATCH_SECONDS
+        while len(items) < BATCH_SIZE and time.monotonic() < deadline:
+            try:
+                items.append(self._queue.get(timeout=0.05))
+            except Empty:
+                if not self._reader.is_alive():
+                    break
+        return items
+
+    def _match(self, batch: Batch) -> bool:
+        """Cut a batch down to the matching posts that the cap allows, and say whether it allowed all."""
+        matches = batch.posts.mask(self._query)
+        rows = np.flatnonzero(matches)
+        if self._line.is_firehose:
+            batch.others = batch.posts.take(np.flatnonzero(~matches))
+        batch.posts = batch.posts.take(rows[: self._service.remaining])
+        self._service.read += len(batch.posts)
+        return len(batch.posts) == len(rows)
+
+    def _read(self) -> None:
+        failures = 0
+        try:
+            while not self._stop.is_set():
+                began = time.monotonic()
+                try:
+                    self._line.run(self._heard, self._opened, self._emit)
+                    fault = Retry(f"{self._service.title} closed the stream")
+                except Retry as raised:
+                    fault = raised
+                if self._stop.is_set() or self._service.remaining < self._service.weight:
+                    break
+                failures = 0 if time.monotonic() - began > SOUND else failures
+                self._service.patience.wait(fault, failures, give_up=not self._has_opened)
+                failures += 1
+        except Stopped:
+            pass
+        except Exception as error:
+            self._failure = error
+
+    def _opened(self) -> None:
+        resumes = time.time() - self._line.replays
+        if self._heard is not None and self._heard < resumes:
+            since, until = (datetime.fromtimestamp(each, UTC) for each in (self._heard, resumes))
+            self._put(
+                resumes, Gap(since, until, "the stream was down" if self._has_opened else "not following")
+            )
+        elif self._heard is None:
+            self._put(time.time(), None)
+        self._has_opened = True
+
+    def _emit(self, message: dict[str, Any] | None) -> None:
+        # A replayed message is as old as it says, however late it comes.
+        self._put(message["time_us"] / 1e6 if message and "time_us" in message else time.time(), message)
+
+    def _put(self, moment: float, item: Any) -> None:
+        self._heard = moment
+        while not self._abandoned:
+            try:
+                return self._queue.put((moment, item), timeout=0.1)
+            except Full:
+                continue
+        raise Stopped

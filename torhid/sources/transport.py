@@ -1,0 +1,185 @@
+"""Requests with time-outs, waits and back-off: the one policy that every service's client runs under."""
+
+import logging
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
+from itertools import count
+from typing import Any, TypeVar
+
+import orjson
+import requests
+from requests.adapters import HTTPAdapter
+from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.sync.client import ClientConnection, connect
+
+from torhid.errors import TorhidError
+from torhid.progress import bar
+from torhid.sources.access import is_local
+
+T = TypeVar("T")
+#: Given a refusal's status, lower-case headers and JSON body, says what to raise.
+Judge = Callable[[int, Mapping[str, str], dict[str, Any]], Exception]
+
+# The first and the longest pause, in seconds, as X asks of its clients.
+NETWORK, SERVER, CROWDED = (0.25, 16), (5, 320), (60, 960)
+
+# At its debug level, the websockets library logs request headers, and so keys.
+_SILENT = logging.Logger("torhid.websockets", logging.CRITICAL)
+
+
+class Retry(Exception):
+    """A fault that may pass: after `seconds` if the service says when, or else after growing pauses."""
+
+    def __init__(self, cause: str, pauses: tuple[float, float] = NETWORK, seconds: float | None = None):
+        super().__init__(cause)
+        self.pauses, self.seconds = pauses, seconds
+
+
+class Stopped(Exception):
+    """The user asked to stop during a wait."""
+
+
+class Patience:
+    """Waits in plain sight, and can be interrupted from another thread.
+
+    Attributes
+    ----------
+    quiet : bool
+        Whether to print nothing, because a monitor shows `countdown` itself.
+    """
+
+    def __init__(self, retries: int, scale: float) -> None:
+        self.retries, self._scale = retries, scale
+        self.stop = threading.Event()
+        self.quiet = False
+        self._cause, self._until = "", 0.0
+
+    def persist(self, attempt: Callable[[], T]) -> T:
+        """Repeat `attempt` until it works. Rate limits are waited out; lasting faults end in an error."""
+        failures = count()
+        while True:
+            try:
+                return attempt()
+            except Retry as fault:
+                self.wait(fault, next(failures) if fault.seconds is None else 0)
+
+    def wait(self, fault: Retry, failures: int, give_up: bool = True) -> None:
+        """Pause after a fault that follows `failures` others."""
+        if give_up and fault.seconds is None and failures >= self.retries:
+            raise TorhidError(
+                f"{fault}, {failures + 1} times in a row. Run this again later to go on."
+            ) from None
+        first, longest = fault.pauses
+        seconds = fault.seconds or min(first * 2 ** min(failures, 20), longest) * self._scale
+        self._cause, self._until = str(fault), time.monotonic() + seconds
+        if not self.quiet:
+            print(self.countdown(), file=sys.stderr, flush=True)
+        with bar(None, "Waiting", math.ceil(seconds), "s") as shown:
+            while (left := self._until - time.monotonic()) > 0:
+                if self.stop.wait(min(left, 1)):
+                    self._until = 0
+                    raise Stopped
+                if not self.quiet:
+                    shown.update()
+
+    def countdown(self) -> str:
+        """Say what is being waited for and how much longer, or nothing."""
+        left = self._until - time.monotonic()
+        return f"{self._cause}. Trying again in {math.ceil(left)} s." if left > 0 else ""
+
+
+def rate_limit(title: str, reset: float | None, headers: Mapping[str, str]) -> Retry:
+    """Wait until `reset`, in Unix seconds by the server's clock, which may differ from ours."""
+    cause = f"{title}'s rate limit is reached"
+    if reset is None:
+        return Retry(cause, CROWDED)
+    now = parsedate_to_datetime(headers["date"]).timestamp() if "date" in headers else time.time()
+    return Retry(cause, seconds=max(reset - now, 0) + 1)
+
+
+def _refusal(judge: Judge, status: int, headers: Mapping[str, str], content: bytes) -> Exception:
+    try:
+        body = orjson.loads(content)
+    except orjson.JSONDecodeError:
+        body = None
+    return judge(status, headers, body if isinstance(body, dict) else {})
+
+
+class Gateway(HTTPAdapter):
+    """Sends a session's requests to one server, whatever host they name, and lets only good replies through.
+
+    It adds the key itself, so that no client library sees or logs it. Redirects are refused: they could take
+    the key elsewhere.
+    """
+
+    def __init__(
+        self, server: str, timeout: float, patience: Patience, judge: Judge, token: Callable[[], str | None]
+    ) -> None:
+        super().__init__()
+        self._server, self._timeout, self._patience = server, timeout, patience
+        self._judge, self._token = judge, token
+        self.streaming: requests.Response | None = None
+
+    def attach(self, session: requests.Session) -> requests.Session:
+        """Route all of a session's requests through here."""
+        session.trust_env = not is_local(self._server)
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, self)
+        return session
+
+    def send(self, request: requests.PreparedRequest, stream: bool = False, **options: Any) -> Any:  # type: ignore[override]
+        request.url = self._server + request.path_url
+        options |= {"stream": stream, "timeout": self._timeout}
+        if stream:
+            self.streaming = self._attempt(request, options)
+            return self.streaming
+        return self._patience.persist(lambda: self._attempt(request, options))
+
+    def _attempt(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
+        signed, token = request.copy(), self._token()
+        signed.headers.pop("Authorization", None)
+        if token:
+            signed.headers["Authorization"] = f"Bearer {token}"
+        try:
+            response = super().send(signed, **options)
+            if response.status_code >= 300:
+                raise _refusal(self._judge, response.status_code, response.headers, response.content)
+            if not options["stream"]:
+                orjson.loads(response.content)
+        except requests.exceptions.SSLError:
+            raise Retry(f"No trusted connection to {self._server} could be made") from None
+        except requests.RequestException:
+            raise Retry(f"{self._server} did not answer, or broke off") from None
+        except orjson.JSONDecodeError:
+            raise Retry(f"{self._server} did not answer in JSON") from None
+        return response
+
+
+@contextmanager
+def websocket(
+    server: str, path: str, timeout: float, judge: Judge, token: str | None = None
+) -> Iterator[ClientConnection]:
+    """Open a WebSocket that is pinged, so that a dead line is noticed. Its faults are raised as `Retry`."""
+    try:
+        with connect(
+            server.replace("http", "ws", 1) + path,
+            additional_headers={"Authorization": f"Bearer {token}"} if token else None,
+            proxy=None if is_local(server) else True,
+            open_timeout=timeout,
+            ping_interval=timeout,
+            ping_timeout=timeout,
+            close_timeout=0.5,
+            logger=_SILENT,
+        ) as connection:
+            yield connection
+    except InvalidStatus as error:
+        reply = error.response
+        headers = {name.lower(): value for name, value in reply.headers.raw_items()}
+        raise _refusal(judge, reply.status_code, headers, bytes(reply.body or b"")) from None
+    except (OSError, WebSocketException):
+        raise Retry(f"The stream from {server} broke off or went silent") from None

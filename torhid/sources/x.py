@@ -1,0 +1,219 @@
+"""X, through tweepy: recent and full-archive search, counts and the filtered stream."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+import tweepy
+
+from torhid.archive import Archive
+from torhid.errors import TorhidError
+from torhid.posts import Moment
+from torhid.query import QueryLike, parse
+from torhid.readers import frame_of
+from torhid.sources import x_query
+from torhid.sources.clauses import Clause, clauses
+from torhid.sources.service import DAWN, Ask, Page, Service, iso
+from torhid.sources.settings import XSettings
+from torhid.sources.transport import CROWDED, Gateway, Retry, rate_limit
+from torhid.sources.x_stream import XLine, superseded
+
+KEY = "X_BEARER_TOKEN"
+SMALLEST_PAGE = 10
+#: A post can bring along the ones that it repeats, quotes and answers.
+MOST_REFERENCES = 3
+_FIELDS = "created_at,author_id,lang,note_tweet,referenced_tweets,entities"
+# A position is a post's second and then its id, since ids from before 2011 hold no time.
+_ID_BITS = 64
+
+
+class X(Service[XSettings]):
+    """Every post read costs money, so all that X sends for a query is stored."""
+
+    name, title, home = "x", "X", "https://api.x.com"
+    settings_type = XSettings
+    charges = True
+    settling = timedelta(0)
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        settings, full = self.settings, self.settings.full_archive
+        self._scope = "all" if full else "recent"
+        self._page_size = settings.page_size or (500 if full else 100)
+        self._query_length = settings.query_length or (1_024 if full else 512)
+        price = (0.01 if full else 0.005) if settings.count_price is None else settings.count_price
+        # Counts are paid from the same cap, so that the estimate holds.
+        self._posts_per_count = math.ceil(round(price / settings.post_price, 6))
+        self.weight = 1 + MOST_REFERENCES * settings.whole_retweets
+        self.fields = {"tweet_fields": _FIELDS} | (
+            {"expansions": "referenced_tweets.id"} if self.weight > 1 else {}
+        )
+        if self.max_posts is None:
+            raise TorhidError(
+                f"X charges ${settings.post_price:g} for each post, so it is never read without a cap. "
+                "Give --max-posts (in Python, max_posts)."
+            )
+        if self.exhausted:
+            raise TorhidError(
+                f"X sends no page under {SMALLEST_PAGE * self.weight} posts. Raise the cap to that."
+            )
+
+    @property
+    def exhausted(self) -> bool:
+        return self.remaining < SMALLEST_PAGE * self.weight
+
+    def estimate(self) -> str:
+        price, cap = self.settings.post_price, self.max_posts or 0
+        return f"X: at most {cap:,} posts at ${price:g} each, so at most {self._dollars(cap)}."
+
+    def spending(self) -> str:
+        return f"Read {self.read:,} posts from X, for about {self._dollars(self.read)}."
+
+    def count(self, query: QueryLike, since: Moment | None = None, until: Moment | None = None) -> int | None:
+        """Return X's own count, or None if the query is too long for one request or the cap is reached."""
+        wanted = clauses(parse(query))
+        start, end = self._window(since, until)
+        self._report_horizon([Ask(clause) for clause in wanted], since, start)
+        if not wanted or start >= end:
+            return 0
+        written = x_query.write(wanted, 10**9)[0]
+        if len(written) > self._query_length:
+            return None
+        request = getattr(self._client, f"get_{self._scope}_tweets_count")
+        total, token = 0, None
+        while self.remaining >= self._posts_per_count:
+            window = self._bounds(self._position(start), self._position(end))
+            with self._reserved(self._posts_per_count):
+                meta = request(written, granularity="day", next_token=token, **window).get("meta", {})
+            self.read += self._posts_per_count
+            total += int(meta.get("total_tweet_count", meta.get("total_post_count", 0)))
+            if not (token := meta.get("next_token")):
+                return total
+        self.note_cap()
+        return None
+
+    def charge(self, reply: dict[str, Any]) -> None:
+        """Count the posts of a page or of a stream's message against the cap."""
+        data, includes = reply.get("data", []), reply.get("includes", {})
+        self.read += (len(data) if isinstance(data, list) else 1) + len(
+            includes.get("tweets", includes.get("posts", ()))
+        )
+
+    def connect(self, client: Any) -> Gateway:
+        """Send a tweepy client's requests to our server, with the key. tweepy itself would log the key."""
+        self.keys.get(KEY)
+        gateway = self._gateway(lambda: self.keys.get(KEY))
+        gateway.attach(client.session)
+        return gateway
+
+    def judge(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
+        kind = str(body.get("type", "")).rsplit("/", 1)[-1]
+        if status == 401:
+            return self.refusal("rejected the key", body, f"Check {KEY} against the developer console.")
+        if status == 402:
+            return self.refusal("has no credit left for this key", body, "Buy credit, then run this again.")
+        if status == 403 and kind == "credits":
+            until = f", or wait until {body['reset_date']}" if "reset_date" in body else ""
+            return self.refusal("has reached the account's spending limit", body, f"Raise it{until}.")
+        if status == 403:
+            return self.refusal("does not let this app do that", body, "Enrol it in the developer console.")
+        if kind == "usage-capped":
+            return self.refusal(
+                "has reached the account's monthly cap", body, "Wait for the next billing month."
+            )
+        if status == 409:
+            return Retry("X has lost the stream's rules")
+        if kind == "streaming-connection" or "connection_issue" in body:
+            return Retry("X allows one stream at a time, and another is open", CROWDED)
+        if status == 429 and headers.get("x-rate-limit-remaining", "0") != "0":
+            return Retry("X allows one request a second", (1, 64))
+        if status == 429:
+            reset = headers.get("x-rate-limit-reset")
+            return rate_limit(self.title, float(reset) if reset else None, headers)
+        return super().judge(status, headers, body)
+
+    @cached_property
+    def _client(self) -> Any:
+        client = tweepy.Client("hidden", return_type=dict)
+        self.connect(client)
+        return client
+
+    @contextmanager
+    def _reserved(self, posts: int) -> Iterator[None]:
+        """Keep a stream from spending what a request under way may cost."""
+        self.read += posts
+        try:
+            yield
+        finally:
+            self.read -= posts
+
+    def _dollars(self, posts: int) -> str:
+        return f"${math.ceil(round(posts * self.settings.post_price * 100, 6)) / 100:,.2f}"
+
+    def _reach(self) -> tuple[datetime, datetime]:
+        now = datetime.now(UTC)
+        first = now - timedelta(days=self.settings.recent_days, minutes=-1)
+        return DAWN if self.settings.full_archive else first, now - timedelta(seconds=30)
+
+    def _asks(self, clause: Clause) -> list[Ask]:
+        x_query.write([clause], self._query_length)
+        return [Ask(clause)]
+
+    def _position(self, moment: datetime) -> int:
+        return int(moment.timestamp()) << _ID_BITS
+
+    def _moment(self, position: int) -> datetime:
+        return datetime.fromtimestamp(position >> _ID_BITS, UTC)
+
+    def _bounds(self, low: int, high: int) -> dict[str, Any]:
+        # Never since_id, which is refused once it is a week old.
+        post = high % 2**_ID_BITS
+        bounds = {"until_id": str(post)} if post else {"end_time": iso(self._moment(high))}
+        # The horizon moves while a rate limit is waited out. Near it, X's own default is the only safe start.
+        if self.settings.full_archive or self._moment(low) > self._reach()[0] + timedelta(minutes=20):
+            bounds["start_time"] = iso(self._moment(low))
+        return bounds
+
+    def _fetch(self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int) -> Page:
+        # Posts with a term that is stored already need not be bought again for another.
+        stored = [ask for ask in ahead if len(ask.clause.wanted) == 1 and not ask.clause.unwanted]
+        low = max([low, *(self.holdings.ledger.reach(ask.key, high) for ask in stored)])
+        spare = [ask.clause.wanted[0] for ask in stored]
+        query, fitted = x_query.write([ask.clause for ask in asks], self._query_length, spare)
+        asks, token = asks[:fitted], None
+        if self._moment(high) <= self._reach()[0]:
+            return Page(asks, frame_of([]), low)
+        request = getattr(self._client, f"search_{self._scope}_tweets")
+        while True:
+            bounds, size = self._bounds(low, high), self._size(wanted)
+            with self._reserved(size * self.weight):
+                reply = request(query, max_results=size, next_token=token, **bounds, **self.fields)
+            self.charge(reply)
+            token = reply.get("meta", {}).get("next_token")
+            if reply.get("data") or not token:
+                break
+        if "meta" not in reply and "data" not in reply:
+            raise self.refusal("sent no page of results", reply, "Run this again to go on.")
+        posts = frame_of([reply])
+        if self.holdings.store is not None and (earlier := superseded(reply.get("data", ()))):
+            self.holdings.store.remove(earlier)
+        if token:
+            oldest = min(reply["data"], key=lambda post: int(post["id"]))
+            low = max(low, self._position(datetime.fromisoformat(oldest["created_at"])) + int(oldest["id"]))
+        kept = x_query.unbarred(Archive.of(posts), [ask.clause for ask in asks])
+        return Page(asks, kept.to_polars(), low)
+
+    def _size(self, wanted: int) -> int:
+        allowed = self.remaining // self.weight
+        target = max(min(wanted, allowed), SMALLEST_PAGE)
+        # A rest too small for a page of its own could not be asked for.
+        return target if target <= self._page_size else min(self._page_size, target - SMALLEST_PAGE)
+
+    def _line(self) -> XLine:
+        return XLine(self)
+
+
+SERVICE = X
