@@ -86,13 +86,14 @@ class Scheme:
     def names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)
 
+    def meaning(self) -> dict[str, Any]:
+        """Return all that gives an answer its meaning. Keys and the labels' order do not, and may change."""
+        return asdict(self) | {"labels": {label.name: label.meaning for label in self.labels}}
+
     def differences(self, other: Scheme) -> list[str]:
-        """Name what would give the same answer another meaning. Keys and the labels' order may change."""
-        mine, theirs = (
-            asdict(each) | {"labels": {label.name: label.meaning for label in each.labels}}
-            for each in (self, other)
-        )
-        return [part for part in mine if mine[part] != theirs[part]]
+        """Name the parts of the `meaning` in which two schemes differ."""
+        theirs = other.meaning()
+        return [part for part, mine in self.meaning().items() if mine != theirs[part]]
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any]) -> Scheme:

@@ -110,6 +110,8 @@ class Task:
     ) -> Task:
         """Open the task, making it if it is new. `design` says how it is sampled, and may not change."""
         folder = locate(task)
+        if not isinstance(about, str) or not about.strip():
+            raise TorhidError(f'Say what the task is about in one text, such as "#flood", not {about!r}.')
         asked = {"about": about, "audit": audit, "design": orjson.loads(orjson.dumps(design))}
         folder.mkdir(parents=True, exist_ok=True)
         with _lock(folder):
@@ -125,8 +127,8 @@ class Task:
             words = {"about": "topic", "audit": "purpose", "design": "way of sampling"}
             raise TorhidError(
                 f"The task {opened.name} was started with different settings "
-                f"({', '.join(words.get(part, part) for part in changed)}), and its labels would not mean the "
-                f"same. Go back to those in {folder / TASK_FILE}, or give the new task a new name."
+                f"({', '.join(words.get(part, part) for part in changed)}), and its labels would not mean "
+                f"the same. Go back to those in {folder / TASK_FILE}, or give the new task a new name."
             )
         opened.scheme = scheme
         return opened

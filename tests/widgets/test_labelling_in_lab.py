@@ -1,0 +1,129 @@
+import os
+import re
+import signal
+
+import pytest
+from playwright.sync_api import expect
+from widgets.lab import PATIENCE
+
+from torhid.labels import Task
+
+MARKUP = '<img src=x onerror="window.ran=1"><b>bold</b> $x^2$ &amp;'
+CELL = """
+import os, pathlib
+import polars as pl
+from torhid.archive import Archive
+from torhid.labels import Scheme, draw_posts
+from torhid.widgets import Labeller
+pathlib.Path("kernel.pid").write_text(str(os.getpid()))
+ids = [str(n) for n in range(12)]
+archive = Archive.of(pl.DataFrame({{"id": ids, "text": [f"post {{n}} " + {markup!r} for n in ids]}}))
+scheme = Scheme.of({markup!r}, {{"yes": {markup!r}, "no": ""}}, codebook={markup!r})
+Labeller(draw_posts({name!r}, archive, {markup!r}, 10, scheme=scheme), archive, "Ana")
+"""
+expect.set_options(timeout=PATIENCE)
+
+
+class Sitting:
+    def __init__(self, lab, browser, name):
+        self.lab, self.name = lab, name
+        lab.write(f"{name}.ipynb", CELL.format(name=name, markup=MARKUP))
+        self.page = lab.open(browser, f"{name}.ipynb")
+        self.root, self.status = self.page.locator(".tl-root"), self.page.locator(".tl-status")
+        lab.run_all(self.page)
+        self.page.locator(".tl-card").click()
+
+    def shown(self):
+        return re.match(r"post (\d+)", self.page.locator(".tl-text").inner_text())[1]
+
+    def press(self, key):
+        item = self.shown()
+        self.page.keyboard.press(key)
+        expect(self.root).to_have_attribute("data-state", "ready")
+        return item
+
+    def saved(self):
+        decisions = Task(self.lab.folder / "data" / "labeled" / self.name).log("ana").decisions
+        return {item: (each.label, each.note) for item, each in decisions.items()}
+
+    def signal(self, number):
+        os.kill(int((self.lab.folder / "kernel.pid").read_text()), number)
+
+    def cells(self):
+        return self.page.evaluate(
+            "jupyterapp.shell.currentWidget.model.toJSON().cells.map(cell => [cell.cell_type, cell.source])"
+        )
+
+
+@pytest.fixture
+def sitting(lab, browser, request):
+    return Sitting(lab, browser, request.node.name)
+
+
+def test_keys_label_and_a_killed_kernel_loses_nothing(sitting):
+    page, cells = sitting.page, sitting.cells()
+    assert page.locator(".tl-text").inner_text().endswith(MARKUP)
+    assert sitting.root.inner_text().count(MARKUP) == 5
+    assert sitting.root.locator("img, mjx-container").count() == 0 and page.evaluate("window.ran") is None
+
+    first, second = sitting.press("1"), sitting.press("2")
+    page.keyboard.press("n")
+    page.keyboard.type("a 12 zu")
+    page.keyboard.press("Enter")
+    third, fourth = sitting.press("u"), sitting.press("1")
+    sitting.press("z")
+    assert sitting.shown() == fourth
+    sitting.press("ArrowLeft")
+    expect(page.locator(".tl-note")).to_have_value("a 12 zu")
+    sitting.press("ArrowLeft")
+    assert sitting.press("1") == second
+    sitting.press("End")
+    expected = {first: ("yes", ""), second: ("yes", ""), third: ("unsure", "a 12 zu")}
+    assert sitting.saved() == expected
+    # In JupyterLab these add, cut and convert cells.
+    for key in "abxmdd3":
+        page.keyboard.press(key)
+    assert sitting.cells() == cells
+
+    sitting.signal(signal.SIGKILL)
+    page.keyboard.press("1")
+    expect(sitting.status).to_contain_text("not saved")
+    assert sitting.shown() == fourth
+    expect(page.locator(".tl-count")).to_have_text("3 of 10 done")
+    page.locator(".jp-Dialog button.jp-mod-accept").click()
+    page.keyboard.press("2")
+    assert sitting.cells() == cells
+    sitting.lab.wait_for_kernel(page)
+    sitting.lab.run_all(page)
+    expect(sitting.root).to_have_attribute("data-state", "ready")
+    assert sitting.shown() == fourth and sitting.saved() == expected
+    page.locator(".tl-choice", has_text="no").click()
+    expect(page.locator(".tl-count")).to_have_text("4 of 10 done")
+    fifth = sitting.press("1")
+    assert sitting.saved() == expected | {fourth: ("no", ""), fifth: ("yes", "")}
+
+
+def test_keys_count_only_for_the_item_on_show(sitting):
+    page, first = sitting.page, sitting.shown()
+    sitting.signal(signal.SIGSTOP)
+    try:
+        for key in "2111":
+            page.keyboard.press(key)
+        expect(sitting.status).to_contain_text("“no” is not saved")
+        assert sitting.shown() == first and sitting.saved() == {}
+    finally:
+        sitting.signal(signal.SIGCONT)
+    expect(sitting.status).to_contain_text("were ignored")
+    assert sitting.saved() == {first: ("no", "")}
+
+    page.wait_for_timeout(800)
+    second = sitting.shown()
+    for _ in range(3):
+        page.keyboard.down("1")
+        expect(sitting.root).to_have_attribute("data-state", "ready")
+    page.keyboard.up("1")
+    page.locator(".cm-content").first.click()
+    expect(page.locator(".tl-hint")).to_be_visible()
+    page.keyboard.press("2")
+    expect(sitting.root).to_have_attribute("data-state", "ready")
+    assert sitting.saved() == {first: ("no", ""), second: ("yes", "")}
