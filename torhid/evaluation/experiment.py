@@ -15,11 +15,11 @@ from torhid import datasets
 from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.evaluation.results import Results
-from torhid.evaluation.scoring import judge_terms, post_scores
+from torhid.evaluation.scoring import judge_terms, post_scores, reach
 from torhid.labels import Task as LabelTask
 from torhid.query import Query, parse
 from torhid.reading import read
-from torhid.tokens import Mask
+from torhid.tokens import Mask, Rows
 
 #: The name of the stand-in judge in `Task.judge`.
 BY_POSTS = "labels of posts"
@@ -47,9 +47,22 @@ class Task:
 
     def score(self, kept: Mask) -> dict[str, float]:
         """Score a dataset on the posts that have labels. See `post_scores`."""
+        return post_scores(kept, self.on_topic, self.seeded, self._labelled())
+
+    def reach(self, terms: Iterable[str]) -> float:
+        """Return the share of the on-topic posts without the seed that these terms find."""
+        return reach(self.archive, terms, self.on_topic, self.seeded)
+
+    def labelled_rows(
+        self, among: Mask | bool = True, size: int | None = None, random_state: int = 0
+    ) -> Rows:
+        """Draw up to `size` of the posts that have labels, in a seeded order."""
+        return self.archive.shuffled(np.flatnonzero(self._labelled() & among), random_state)[:size]
+
+    def _labelled(self) -> Mask:
         if not self.judged.any():
             raise TorhidError(f"No post is labelled for {self.seed}. Add a task of posts to `labels`.")
-        return post_scores(kept, self.on_topic, self.seeded, self.judged)
+        return self.judged
 
     def judge(self, terms: Iterable[str]) -> pd.DataFrame:
         """Return a row of `term`, `judge` and `verdict` for each term and judge, in the terms' order.
@@ -74,6 +87,16 @@ class Experiment(Results):
     ) -> None:
         super().__init__(out, archive.invented)
         self.archive, self.tasks, self.judges = archive, list(tasks), judges
+
+    def examples(self, seeds: str | Sequence[str] | None, count: int) -> list[Task]:
+        """Return `count` tasks to show in full: those of `seeds`, or else some from across the list."""
+        by_seed = {parse(task.seed): task for task in self.tasks}
+        chosen = self.tasks
+        if seeds is not None:
+            if missing := [seed for seed in listed(seeds) if parse(seed) not in by_seed]:
+                raise TorhidError(f"The example {missing[0]} is not one of `seeds`.")
+            chosen = [by_seed[parse(seed)] for seed in listed(seeds)] or chosen
+        return [chosen[round(place)] for place in np.linspace(0, len(chosen) - 1, count)]
 
     def __repr__(self) -> str:
         seeds = ", ".join(f"{task.seed} ({task.seeded.sum():,} posts)" for task in self.tasks)

@@ -31,7 +31,7 @@ MIN_POSTS = 3
 def share(part: Mask, whole: Mask) -> float:
     """Return the share of `whole` that is also in `part`, or NaN if `whole` is empty."""
     size = np.count_nonzero(whole)
-    return np.count_nonzero(part & whole) / size if size else math.nan
+    return float(np.count_nonzero(part & whole) / size) if size else math.nan
 
 
 def post_scores(
@@ -50,10 +50,10 @@ def post_scores(
     chosen, wanted = kept & known, on_topic & known
     sizes = np.count_nonzero(chosen) + np.count_nonzero(wanted)
     return {
-        "precision": float(share(wanted, chosen)),
-        "recall": float(share(chosen, wanted)),
+        "precision": share(wanted, chosen),
+        "recall": share(chosen, wanted),
         "f1": float(2 * np.count_nonzero(chosen & wanted) / sizes) if sizes else math.nan,
-        "added_precision": float(share(wanted, added & known)),
+        "added_precision": share(wanted, added & known),
         "kept": int(kept.sum()),
         "added": int(added.sum()),
     }
@@ -105,14 +105,17 @@ def hashtag_scores(
 ) -> dict[str, float]:
     """Count the `top` hashtags by verdict, and give their `reach`.
 
-    `hashtags` are ranked, have their signs and leave out the seed. Reach is the share of the on-topic posts
-    without the seed that have any of them.
+    `hashtags` are ranked, have their signs and leave out the seed.
     """
     best = list(hashtags)[:top]
     verdicts = list(judge_terms(archive, best, on_topic, judged)["verdict"])
-    missed = on_topic & ~seeded if judged is None else on_topic & ~seeded & judged
-    reach = share(archive.mask(Or.of(_terms(best))), missed)
-    return {**{verdict: verdicts.count(verdict) for verdict in VERDICTS}, "reach": float(reach)}
+    counts: dict[str, float] = {verdict: verdicts.count(verdict) for verdict in VERDICTS}
+    return counts | {"reach": reach(archive, best, on_topic if judged is None else on_topic & judged, seeded)}
+
+
+def reach(archive: Archive, terms: Iterable[str], on_topic: Mask, seeded: Mask) -> float:
+    """Return the share of the on-topic posts without the seed that have any of these folded terms."""
+    return share(archive.mask(Or.of(_terms(list(terms)))), on_topic & ~seeded)
 
 
 def _terms(names: Sequence[str]) -> list[Term]:

@@ -117,23 +117,26 @@ def _fit(request: Request, source: Archive | Recording, settings: TweetRetriever
     table = best.select("term", "score").join(tally, on="term", maintain_order="left")
     kept, dropped = (table.filter(dropped=verdict).drop("dropped", "ratio") for verdict in (False, True))
     is_hashtag = pl.col("term").str.starts_with("#")
-    notices = []
-    if len(dropped):
-        notices.append(
-            f"Dropped as noisy, with all their posts that lack the seed: {', '.join(dropped['term'])}."
-        )
-    if best.is_empty():
-        notices.append(
-            f"No word is in the seed's posts {settings.min_count} times. Lower min_count or add seeds."
-        )
+    scorer = replace(scorer, dropped=tuple(dropped["term"]))
     return Finding(
-        replace(scorer, dropped=tuple(dropped["term"])),
+        scorer,
         hashtags=kept.filter(is_hashtag),
         keywords=kept.filter(~is_hashtag),
         broader=dropped.filter(is_hashtag),
-        notices=notices,
+        notices=_notices(scorer, seeded, settings),
         details={"ranking": ranking, "tally": tally, "seed_posts": seeded, "background": background},
     )
+
+
+def _notices(scorer: KeywordFilter, seeded: Archive, settings: TweetRetrieverSettings) -> list[str]:
+    notices = []
+    if not scorer.keywords:
+        notices.append(f"No word is in the seed's posts {settings.min_count} times. Lower min_count.")
+    if settings.classifier == "svm" and (scorer.classifier.margins(seeded.tokens()) < 0).mean() > 0.5:
+        notices.append("The SVM rejects most of the seed posts that it was trained on. Try gamma=1.")
+    if scorer.dropped:
+        notices.append(f"Dropped as noisy, with their posts that lack the seed: {', '.join(scorer.dropped)}.")
+    return notices
 
 
 def _without_background(seeded: Archive, background: Archive, settings: TweetRetrieverSettings) -> Finding:
