@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from functools import partial
 from pathlib import Path
@@ -35,7 +36,7 @@ def client():
 @pytest.mark.parametrize("method", ["auto", "cooccurrence", "tweetretriever"])
 def test_the_result_equals_the_local_one(folder, client, method):
     local = torhid.expand("#preterm", torhid.read(folder), method)
-    spread = torhid.expand("#preterm", torhid.read(folder), method, client=client)
+    spread = torhid.expand("#preterm", cluster.on_cluster(torhid.read(folder), client), method)
     np.testing.assert_array_equal(spread.scores, local.scores)
     for table in ("posts", "hashtags", "keywords"):
         assert getattr(spread, table).equals(getattr(local, table))
@@ -77,6 +78,13 @@ def test_a_worker_killed_while_it_scores_changes_nothing(folder, client, tmp_pat
     topic = torhid.expand("#preterm", archive)
     assert int(victim.read_text()) in workers
     assert topic.posts.equals(torhid.expand("#preterm", torhid.read(folder)).posts)
+
+
+def test_an_archive_that_the_workers_cannot_see_is_named(folder, client, tmp_path):
+    archive = torhid.read(shutil.copytree(folder, tmp_path / "unshared"))
+    shutil.rmtree(tmp_path / "unshared")
+    with pytest.raises(TorhidError, match="a path that all workers share"):
+        cluster.on_cluster(archive, client).count("#preterm")
 
 
 def test_a_scheduler_without_workers_and_one_that_has_gone_are_named(monkeypatch):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
@@ -52,7 +53,11 @@ def connect(address: str) -> Any:
 
 
 class _ClusterMap:
-    """Works like `map`. Dask runs a task again elsewhere if its worker dies."""
+    """Works like `map`. Dask runs a task again elsewhere if its worker dies.
+
+    Parts and work travel as bytes, so that the scheduler need not see the archive, and a worker that
+    cannot see it fails the task with a plain error.
+    """
 
     def __init__(self, client: Any) -> None:
         self._client = client
@@ -61,36 +66,28 @@ class _ClusterMap:
     def __call__(
         self, work: Callable[..., Any], parts: Sequence[Part], *shares: Sequence[Any]
     ) -> Iterator[Any]:
+        from cloudpickle import dumps
+
         # Only so many tasks run ahead of the caller, so that kept posts do not pile up on the workers.
         ahead = 2 * max(1, sum(self._client.nthreads().values()))
+        placed_work = self._unpacked(dumps(work))
         running: deque[Any] = deque()
         for part, *own in zip(parts, *shares, strict=True):
-            running.append(self._client.submit(_run, _Sealed(work, own), self._place(part), pure=False))
+            if part not in self._placed:
+                self._placed[part] = self._unpacked(dumps(part))
+            running.append(self._client.submit(_run, placed_work, self._placed[part], dumps(own), pure=False))
             if len(running) > ahead:
                 yield _result(running.popleft())
         while running:
             yield _result(running.popleft())
 
-    def _place(self, part: Part) -> Any:
+    def _unpacked(self, packed: bytes) -> Any:
         # A task's result, unlike scattered data, can be made again when its worker is lost.
-        if part not in self._placed:
-            self._placed[part] = self._client.submit(_same, part, pure=False)
-        return self._placed[part]
+        return self._client.submit(pickle.loads, packed, pure=False)
 
 
-class _Sealed:
-    """Keeps Dask from searching arguments for tasks, which would rebuild dataclasses and walk every label."""
-
-    def __init__(self, work: Callable[..., Any], shares: list[Any]) -> None:
-        self.work, self.shares = work, shares
-
-
-def _run(task: _Sealed, part: Part) -> Any:
-    return task.work(part, *task.shares)
-
-
-def _same(part: Part) -> Part:
-    return part
+def _run(work: Callable[..., Any], part: Part, shares: bytes) -> Any:
+    return work(part, *pickle.loads(shares))
 
 
 def _result(future: Any) -> Any:
@@ -98,9 +95,5 @@ def _result(future: Any) -> Any:
 
     try:
         return future.result()
-    except FileNotFoundError as error:
-        raise TorhidError(
-            f"A worker cannot see the archive ({error}). Put it at a path that all machines share."
-        ) from None
     except KilledWorker:
         raise TorhidError("One part killed several workers in turn. Give each worker more memory.") from None

@@ -1,6 +1,7 @@
 """`save`: a topic as a folder of files."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
 
@@ -58,9 +59,6 @@ def save(
     keep_columns : list of str
         Extra columns to keep in spite of `pseudonym_key`.
     """
-    from torhid.export.report import report_html
-    from torhid.plots.network import network_svg
-
     folder, inputs, named = Path(folder).expanduser(), topic.archive.origins, pseudonym_key is None
     if xlsx:
         check_sheet_rows(len(topic))
@@ -71,20 +69,30 @@ def save(
     else:
         study = record(topic, folder)
     with folders.replacing(folder, _names(xlsx, named), KIND, study, inputs) as new:
-        write_posts(topic.post_batches(), new)
         terms = {name: _term_table(topic, name) for name in TERM_TABLES}
         for name, table in terms.items():
             write_csv(table, new / f"{name}.csv")
+        # Drawing is Python's work and the posts are Polars', so the two can share the time.
+        with ThreadPoolExecutor(1) as background:
+            drawn = background.submit(_draw, topic, new)
+            write_posts(topic.post_batches(), new)
+            drawn.result()
         if xlsx:
             posts = pl.read_parquet(new / "posts.parquet", glob=False)
             write_xlsx({"posts": posts, **terms}, new / "posts.xlsx")
         if named:
             topic.model.write(new / MODEL_FILE)
-        write_gexf(topic.network, new / "network.gexf")
-        figure = network_svg(topic.network)
-        (new / "network.svg").write_bytes(figure)
-        (new / "report.html").write_text(report_html(topic, figure), "utf-8")
     return folder
+
+
+def _draw(topic: Topic, folder: Path) -> None:
+    from torhid.export.report import report_html
+    from torhid.plots.network import network_svg
+
+    write_gexf(topic.network, folder / "network.gexf")
+    figure = network_svg(topic.network)
+    (folder / "network.svg").write_bytes(figure)
+    (folder / "report.html").write_text(report_html(topic, figure), "utf-8")
 
 
 def _names(xlsx: bool, model: bool) -> list[str]:
