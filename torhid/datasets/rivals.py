@@ -9,6 +9,11 @@ from torhid.datasets.downloads import attribution, entries, fetch
 from torhid.reading import read
 from torhid.tokens import Tokens
 
+# CrowdFlower's files went through a spreadsheet that garbled every character outside ASCII. A garbled
+# ellipsis would hide that a retweet's last hashtag is cut short.
+_GARBLED = {f"\x89Û{last}": meant for last, meant in zip("_ª÷Ï\x9dÓÒ", "…’‘“”—–", strict=True)}
+_LOST_EMOJI = r"_Ù[^\x00-\x7f][_[^\x00-\x7f]]"
+
 
 def nfl() -> Corpus:
     """Load 16,646 posts about 32 American football teams, without times.
@@ -74,4 +79,5 @@ def gop_debate() -> Corpus:
 
 def _posts(corpus: str, **options: Any) -> pl.DataFrame:
     (entry,) = entries(corpus)
-    return read(fetch(entry), **options).to_polars()
+    mended = pl.col("text").str.replace_many(_GARBLED).str.replace_all(_LOST_EMOJI, "\ufffd")
+    return read(fetch(entry), **options).to_polars().with_columns(mended)

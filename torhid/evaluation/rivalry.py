@@ -1,0 +1,155 @@
+"""The posts that Figueiredo's case study (2018, chapter 7) collects about two rivals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from torhid.archive import Archive
+from torhid.datasets import Corpus
+from torhid.errors import TorhidError
+from torhid.evaluation.experiment import listed
+from torhid.evaluation.polarity import SIGNS, balance
+from torhid.labels import Task
+from torhid.methods.vanderveen.keywords import stop_words
+from torhid.query import parse
+from torhid.topic import Topic
+
+#: A word in fewer differently worded posts than this could identify one of them.
+MIN_CLOUD_POSTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """One rival's stretch of time, in which one dataset is collected.
+
+    Attributes
+    ----------
+    name : {"live", "last day", "all"}
+    posts : Archive
+        Every post of that time.
+    rival : str
+        The other seed. Its posts are left out of every dataset, since an opinion in them may be about either.
+    remove : list of str
+        Hashtags that are not searched, even if the network has them.
+    """
+
+    seed: str
+    name: str
+    posts: Archive
+    rival: str
+    remove: Sequence[str]
+
+    @property
+    def title(self) -> str:
+        return self.seed if self.name == "all" else f"{self.seed}, {self.name}"
+
+    @cached_property
+    def unwanted(self) -> set[str]:
+        """The folded hashtags that say nothing of this rival alone."""
+        terms = parse([self.rival, *self.remove]).terms()
+        return {"#" + term.text.removeprefix("#") for term in terms}
+
+    def hashtags(self, topic: Topic) -> list[str]:
+        """List the topic's hashtags that are to be searched."""
+        return [tag for tag in topic.hashtags["hashtag"] if tag not in self.unwanted]
+
+    def search(self, queries: Sequence[str], limit: int | None) -> list[str]:
+        """Return the ids of the newest `limit` posts of each query."""
+        found = (self.posts.search(f"({query}) -({self.rival})", limit) for query in queries)
+        return list(dict.fromkeys(post for posts in found for post in posts.read(["id"])["id"]))
+
+
+def windows(archive: Archive, seeds: Sequence[str], live: Any, last: Any, remove: Any) -> list[Window]:
+    """Give two seeds their own `live` windows and the shared `last` one; with neither, the whole archive."""
+    if not _is_pair(seeds) or parse(seeds[0]) == parse(seeds[1]):
+        raise TorhidError('`seeds` must be two rivals, like ["#XboxE3", "#PlayStationE3"].')
+    if live is not None and not (_is_pair(live) and all(map(_is_pair, live))):
+        raise TorhidError("`live` must hold a [since, until] pair of times for each of the two seeds.")
+    if last is not None and not _is_pair(last):
+        raise TorhidError("`last` must be one [since, until] pair of times.")
+    if remove and not (_is_pair(remove) and all(isinstance(each, list) for each in remove)):
+        raise TorhidError(
+            '`remove` must hold a list of hashtags for each of the two seeds, like [["#E3"], []].'
+        )
+    found = []
+    for seed, rival, own, tags in zip(
+        seeds, seeds[::-1], live or [None] * 2, remove or [[]] * 2, strict=True
+    ):
+        spans = {name: span for name, span in (("live", own), ("last day", last)) if span}
+        for name, span in (spans or {"all": ()}).items():
+            window = Window(seed, name, archive.between(*span), rival, listed(tags))
+            if not window.search([seed], 1):
+                advice = "Check the times, or set `live` and `last` to None" if span else "Check `seeds`"
+                raise TorhidError(f"No post is found for {window.title}. {advice}.")
+            found.append(window)
+    return found
+
+
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, list | tuple) and len(value) == 2
+
+
+def wordings(posts: Archive) -> list[str]:
+    """Give each post a key that its retweets share."""
+    bare = pl.col("text").str.replace(r"^(RT @\S+ )+", "").str.replace_all(r"https?://\S*", "")
+    return posts.read(["text"]).select(bare.str.slice(0, 90).str.strip_chars()).to_series().to_list()
+
+
+def cloud_words(posts: Archive, size: int = 60) -> pd.DataFrame:
+    """Count the commonest words and hashtags, once for a post and its retweets.
+
+    Stop words, numbers, rare words and names that are mostly used as handles are left out.
+    """
+    tokens, word = posts.tokens(), pl.col("word")
+    used = pl.DataFrame({"word": tokens.lists(), "wording": wordings(posts)}).explode("word").unique()
+    counts = used.group_by("word").agg(posts=pl.len())
+    name = word.str.strip_chars_start("#@")
+    as_handle = (pl.col("posts") * word.str.starts_with("@")).sum().over(name) / pl.col("posts").sum().over(
+        name
+    )
+    shown = counts.filter(
+        word.str.contains(r"^#?\p{L}.") & ~word.is_in(stop_words(tokens)) & (as_handle < 0.5),
+        pl.col("posts") >= MIN_CLOUD_POSTS,
+    )
+    return shown.sort("posts", "word", descending=[True, False]).head(size).to_pandas()
+
+
+def extremes(scored: pd.DataFrame, window: Window, min_opinions: int) -> pd.DataFrame:
+    """Return the `balance` of the hashtags with the highest and the lowest `positive_share`.
+
+    `scored` has each post's `hashtags` and `score`. A hashtag needs `min_opinions` posts with an opinion.
+    """
+    tagged = scored.explode("hashtags").dropna(subset="hashtags")
+    table = balance(tagged.assign(term="#" + tagged["hashtags"].astype(str)), ["term"])
+    seeds = {"#" + term.text.removeprefix("#") for term in parse(window.seed).terms()}
+    enough = table["posts"] - table["neutral_posts"] >= min_opinions
+    ranked = table[enough & ~table["term"].isin(seeds | window.unwanted)].sort_values(
+        ["positive_share", "posts", "term"], ascending=[False, False, True]
+    )
+    return pd.concat([ranked[:1].assign(role="best"), ranked[1:][-1:].assign(role="worst")])
+
+
+def people_scores(archive: Archive, corpus: Corpus | None, labels: str | None) -> pd.Series[float]:
+    """Return people's sentiment labels as scores by post id: a labelling task's, else the corpus's."""
+    said: dict[str, str] = {}
+    if labels:
+        said = {post: label.lower() for post, label in Task(labels).settled(archive).items()}
+        if not said or not set(said.values()) <= SIGNS.keys():
+            raise TorhidError(
+                f"The task {labels} must have posts labelled {', '.join(SIGNS)}, and no other way."
+            )
+    elif corpus and "sentiment" in corpus.labels.columns:
+        said = dict(zip(archive.read(["id"])["id"], corpus.labels["sentiment"], strict=True))
+    return pd.Series({post: SIGNS[label] for post, label in said.items() if label}, dtype=float)
+
+
+def subset(archive: Archive, ids: Iterable[str]) -> Archive:
+    """Return these posts, in the archive's order."""
+    return archive.take(np.array(sorted(archive.rows_of(ids).values()), np.intp))
