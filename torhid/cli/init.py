@@ -13,7 +13,7 @@ _IGNORED = """\
 /data/labeled/**/.lock
 /experiments/.cache/
 /experiments/quick/
-/out/
+out/
 explorations/
 """
 

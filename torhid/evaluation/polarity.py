@@ -21,8 +21,8 @@ Scores = NDArray[np.float64]
 
 #: The score that a person's label stands for.
 SIGNS = {"positive": 1, "neutral": 0, "negative": -1}
-_PRAISE = """amazing best brilliant excited fantastic fun good gorgeous great impressive incredible love lovely
-masterpiece stunning wins"""
+_PRAISE = """amazing best brilliant excited fantastic fun good gorgeous great impressive incredible love
+lovely masterpiece stunning wins"""
 _BLAME = """awful bad boring confusing disappointed disappointing dull hate mess slow terrible waste worst
 cry death devil evil fallout"""
 #: Stands in for bing offline. Like bing, it takes some games' titles for opinions.

@@ -85,14 +85,14 @@ def plot_cloud(counts: Mapping[str, int], ax: Axes | None = None) -> Axes:
         findfont(FontProperties(family=families_for(" ".join(counts))[-1])),
         width=300,
         height=200,
-        scale=2.5,
+        scale=2.75,
         background_color="white",
         color_func=lambda word, **_: COLOURS[0] if word.startswith("#") else INK,
         max_font_size=48,
         prefer_horizontal=1,
         random_state=0,
     )
-    ax.imshow(cloud.generate_from_frequencies(counts).to_array())
+    ax.imshow(cloud.generate_from_frequencies(counts).to_array(), interpolation="none")
     return finish(ax)
 
 
