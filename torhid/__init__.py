@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from torhid.topic import Topic as Topic
     from torhid.topic import expand as expand
     from torhid.topic import load as load
+    from torhid.topic.study import rerun as rerun
 
 # Imported on first use, so that `import torhid` and `torhid --help` are instant.
 _HOMES = {
@@ -27,6 +28,7 @@ _HOMES = {
     "expand": "torhid.topic",
     "load": "torhid.topic",
     "read": "torhid.reading",
+    "rerun": "torhid.topic.study",
     "sample": "torhid.datasets",
 }
 __all__ = list(_HOMES)

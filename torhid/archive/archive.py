@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from torhid.archive.part import PART_SIZE, MemoryPart, Part
 from torhid.hashing import shuffle_keys
-from torhid.posts import INVENTED, SCHEMA, Moment, conform, within
+from torhid.posts import INVENTED, SCHEMA, Moment, conform, to_utc, within
 from torhid.progress import track
 from torhid.query import Query, QueryLike, parse
 from torhid.tokens import Mask, Rows, Tokens
@@ -39,6 +39,8 @@ class Archive:
         What the reader wants the user to know about these posts.
     origins : list of str
         The files or folders that they came from.
+    options : dict
+        What to pass to `torhid.read`, with `origins`, to get these posts again.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class Archive:
         self.parts = list(parts) or [MemoryPart(pl.DataFrame(schema=SCHEMA))]
         self.notices = list(notices)
         self.origins = list(origins)
+        self.options: dict[str, Any] = {}
         self.mapper = mapper
         self._starts = np.cumsum([0, *map(len, self.parts)])
 
@@ -98,7 +101,7 @@ class Archive:
 
     def take(self, rows: Rows) -> Archive:
         """Return these rows, in the order given, as an archive in memory."""
-        return Archive([MemoryPart(self.read(rows=rows), self.tokens(rows))], origins=self.origins)
+        return Archive([MemoryPart(self.read(rows=rows), self.tokens(rows))])
 
     def _locate(self, rows: Rows) -> tuple[list[tuple[Part, Rows]], Rows]:
         order = np.argsort(rows, kind="stable")
@@ -169,7 +172,12 @@ class Archive:
         notice = (
             f"The time window is in UTC unless it names a zone. It left out {untimed:,} posts with no time."
         )
-        return Archive(parts, [*self.notices, notice], self.origins, self.mapper)
+        windowed = Archive(parts, [*self.notices, notice], self.origins, self.mapper)
+        windowed.options = dict(self.options)
+        for name, moment, tighter in (("since", since, max), ("until", until, min)):
+            if bounds := [to_utc(each) for each in (moment, self.options.get(name)) if each is not None]:
+                windowed.options[name] = tighter(bounds).isoformat()
+        return windowed
 
     def _by_time(self, mask: Mask, newest_first: bool) -> Rows:
         rows = self.shuffled(np.flatnonzero(mask))

@@ -9,10 +9,11 @@ import polars as pl
 
 from torhid import methods
 from torhid.archive import Archive, Part, Recording, Source
+from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
 from torhid.methods.contract import Finding, Request
 from torhid.methods.seed import METHOD as SEED_METHOD
-from torhid.query import Or, Query, QueryLike, parse
+from torhid.query import Or, Query, QueryLike, Term, parse
 from torhid.reading import read
 from torhid.tokens import Tokens
 from torhid.topic.model import Model
@@ -34,6 +35,7 @@ def expand(
     labels: Mapping[str, bool] | None = None,
     cutoff: float = 0.5,
     random_state: int = 0,
+    client: Any = None,
     **settings: Any,
 ) -> Topic:
     """Find a topic's hashtags, keywords, network and posts from a seed.
@@ -56,6 +58,8 @@ def expand(
         The least score of a kept post.
     random_state : int
         The same posts and `random_state` give the same topic.
+    client : distributed.Client, optional
+        A Dask cluster to count and score an archive's parts on. The result is the same.
     **settings
         The method's own settings, which ``torhid methods`` lists.
 
@@ -68,12 +72,18 @@ def expand(
     """
     chosen = methods.get(method)
     options, cutoff = chosen.settings.of(settings), checked_cutoff(cutoff)
-    directions = (parse(each or ()) for each in (exclude, accept, reject))
-    request = Request(_checked_seed(seed), *directions, _checked_labels(labels), _checked_state(random_state))  # type: ignore[call-arg, arg-type]
+    directions = {"exclude": exclude, "accept": accept, "reject": reject}
+    request = Request(
+        _checked_seed(seed),
+        **{name: parse(query or ()) for name, query in directions.items()},
+        labels=_checked_labels(labels),
+        random_state=_checked_state(random_state),
+    )
     source = posts if isinstance(posts, Source) else read(posts)
-    notices = []
+    notices: list[str] = []
     if isinstance(source, Archive):
-        archive, seeded = source, _seed_posts(request, source)
+        archive = source if client is None else on_cluster(source, client)
+        seeded = _seed_posts(request, archive)
         _check_labelled_posts(request, archive)
         usable = int(
             (archive.mask(Or.of([request.seed, request.accept])) & ~archive.mask(request.exclude)).sum()
@@ -89,6 +99,7 @@ def expand(
         recording = Recording(source)
         finding = chosen.fit(request, recording, options)
         archive = recording.seen()
+        notices += getattr(source, "notices", ())
         seeded = _seed_posts(request, archive)
     if seeded.mean() > SATURATED:
         notices.append(
@@ -155,7 +166,7 @@ def _suggestions(seed: Query, archive: Archive) -> str:
         if posts
         else ""
     )
-    as_word = archive.count(f'"{wanted}"') if isinstance(seed, type(next(seed.terms()))) else 0
+    as_word = archive.count(f'"{wanted}"') if isinstance(seed, Term) and seed.is_hashtag else 0
     return advice + (f" The word {wanted} is in {as_word:,} posts: try it without #." if as_word else "")
 
 

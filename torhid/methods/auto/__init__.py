@@ -1,5 +1,7 @@
-"""The default method."""
+"""`auto`, the default method. docs/auto.md explains it."""
 
-from torhid.methods.cooccurrence import METHOD
+from torhid.methods.auto.fit import AutoSettings, fit
+from torhid.methods.auto.scorer import AutoScorer
+from torhid.methods.contract import Method
 
-__all__ = ["METHOD"]
+METHOD = Method(AutoSettings, fit, AutoScorer.restore)

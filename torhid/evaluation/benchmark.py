@@ -1,0 +1,112 @@
+"""The benchmark's protocol: the stress variants of a pool, and one method's scores on one task."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from torhid.archive import Archive
+from torhid.datasets.corpus import Corpus, Task
+from torhid.evaluation.scoring import hashtag_scores, post_scores
+from torhid.progress import track
+from torhid.tokens import Mask
+from torhid.topic import Topic, expand
+
+SPAM_COPIES = 500
+#: An event's file is small if it has less than this share of the largest one's posts.
+_SMALL = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A seed, the posts to find its topic in, and the truth about those of them that are `judged`."""
+
+    seed: str
+    archive: Archive
+    on_topic: Mask
+    judged: Mask | None = None
+
+    def scores(self, kept: Mask) -> dict[str, float]:
+        """Score a dataset."""
+        return post_scores(kept, self.on_topic, self.archive.mask(self.seed), self.judged)
+
+    def hashtag_scores(self, hashtags: list[str]) -> dict[str, float]:
+        """Judge the top 15 of a ranked list."""
+        return hashtag_scores(
+            self.archive, hashtags, self.on_topic, self.archive.mask(self.seed), judged=self.judged
+        )
+
+    def answered(self, topic: Topic, rounds: int = 5, questions: int = 20) -> Topic:
+        """Play the person: answer the topic's questions from the gold labels, and refit after each round."""
+        for _ in range(rounds):
+            rows = self.archive.rows_of(topic.questions(questions)["id"])
+            topic = topic.refine(labels={post: self.on_topic[row] for post, row in rows.items()})
+        return topic
+
+    def run(self, method: str = "auto", **settings: Any) -> Topic:
+        return expand(self.seed, self.archive, method, **settings)
+
+
+def plain(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+    """The pool as it is."""
+    return Trial(task.seed, pool.archive, pool.on_topic(task.event))
+
+
+def quartered(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+    """Cut the event's own posts to a quarter, so that its neighbours outweigh it."""
+    own = (pool.labels["collection"] == task.event).to_numpy()
+    return plain(pool.take(np.flatnonzero(~own | (random.random(len(pool)) < 0.25))), task, random)
+
+
+def small_events(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+    """Leave out the large events' posts, and their tasks."""
+    collection = pl.col("collection")
+    sizes = pool.labels.filter(collection.is_in(pool.events)).group_by(collection).len()
+    large = sizes.filter(pl.col("len") >= _SMALL * pl.col("len").max())["collection"].to_list()
+    if task.event in large:
+        return None
+    return plain(pool.take(np.flatnonzero(~pool.labels["collection"].is_in(large).to_numpy())), task, random)
+
+
+def _with_times(pool: Corpus, times: pl.Series) -> Corpus:
+    return replace(pool, archive=Archive.of(pool.archive.to_polars().with_columns(times)))
+
+
+def random_times(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+    """Deal the times out at random, as if every topic were a standing one."""
+    times = pool.archive.read(["created_at"], random.permutation(len(pool)))["created_at"]
+    return plain(_with_times(pool, times), task, random)
+
+
+def no_times(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+    """Drop the times: the comparison for `random_times`."""
+    return plain(
+        _with_times(pool, pool.archive.read(["created_at"])["created_at"].clear(len(pool))), task, random
+    )
+
+
+def spammed(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+    """Add an off-topic post with the seed and three unrelated hashtags, many times over and unscored."""
+    on_topic, tags = pool.on_topic(task.event), pool.archive.tokens().hashtags()
+    counts = tags.filter(~on_topic).explode().drop_nulls().value_counts()
+    unrelated = counts.filter(~pl.col("hashtags").is_in(tags.filter(on_topic).explode().implode()))
+    commonest = unrelated.sort("count", "hashtags", descending=True)["hashtags"].head(100)
+    added = " ".join([task.seed, *("#" + commonest.gather(random.choice(len(commonest), 3, replace=False)))])
+    post = pool.archive.read(rows=np.repeat(random.choice(np.flatnonzero(~on_topic)), SPAM_COPIES))
+    spam = post.with_columns(
+        id="spam-" + pl.int_range(pl.len()).cast(pl.String), text=pl.col("text") + f" {added}"
+    )
+    archive = Archive([*pool.archive.parts, *Archive.of(spam).parts])
+    return Trial(task.seed, archive, np.pad(on_topic, (0, SPAM_COPIES)), np.arange(len(archive)) < len(pool))
+
+
+Variant = Callable[[Corpus, Task, np.random.Generator], Trial | None]
+
+
+def trials(pool: Corpus, variant: Variant = plain, random_state: int = 0) -> Iterator[Trial]:
+    """Yield a trial for each task of the pool that the variant keeps."""
+    for number, task in enumerate(track(pool.tasks, f"{pool.name}, {variant.__name__}", unit="task")):
+        if trial := variant(pool, task, np.random.default_rng([random_state, number])):
+            yield trial

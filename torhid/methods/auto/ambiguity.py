@@ -1,0 +1,48 @@
+"""Noticing that a seed names two unrelated topics."""
+
+import numpy as np
+
+from torhid.methods.auto.lexicon import Floats
+from torhid.methods.auto.pool import Pool
+from torhid.tokens import Mask
+
+_TERMS = 60
+_MIN_POSTS = 30
+# Two senses each hold this share of the seed's posts, and mix this rarely compared with chance.
+_MIN_SHARE = 0.15
+_MOST_MIXING = 0.12
+
+
+def senses(pool: Pool, weights: Floats, own: Mask) -> tuple[list[str], list[str]] | None:
+    """Return the leading terms of two groups of the seed's posts that share almost none, if there are such."""
+    voice = pool.voice[pool.seeded]
+    uses = pool.total(pool.voice * pool.seeded)
+    everywhere = pool.total(pool.weight) / pool.weight.sum()
+    telling = (uses >= 3) & (uses < 0.9 * voice.sum()) & (uses / voice.sum() > 1.3 * everywhere) & ~own
+    merit = np.where(telling, uses * np.sqrt(weights), 0)
+    terms = np.argsort(-merit, kind="stable")[: min(_TERMS, np.count_nonzero(merit))]
+    if voice.sum() < _MIN_POSTS or len(terms) < 6:
+        return None
+    held = pool.features[pool.seeded][:, terms].toarray()
+    together = held.T @ (held * voice[:, None])
+    np.fill_diagonal(together, 0)
+    degree = together.sum(axis=1) + 1e-9
+    smooth = degree + degree.mean() / 4
+    axis = np.linalg.eigh(together / np.sqrt(np.outer(smooth, smooth)))[1]
+    best, split = _MOST_MIXING, None
+    # With two separate groups, either of the two leading axes may be the one that parts them.
+    for direction in (axis[:, -1], axis[:, -2]):
+        order = np.argsort(direction / np.sqrt(smooth))
+        for size in range(3, len(terms) - 2):
+            side = np.isin(np.arange(len(terms)), order[:size])
+            lean = held @ np.where(side, 1, -1)
+            if min(voice[lean > 0].sum(), voice[lean < 0].sum()) >= _MIN_SHARE * voice.sum():
+                mixing = (
+                    together[side][:, ~side].sum() * degree.sum() / degree[side].sum() / degree[~side].sum()
+                )
+                if mixing < best:
+                    best, split = mixing, side == side[0]
+    if split is None:
+        return None
+    names = pool.lexicon.names.str.normalize("NFC")
+    return names.gather(terms[split][:4]).to_list(), names.gather(terms[~split][:4]).to_list()

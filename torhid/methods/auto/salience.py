@@ -1,0 +1,63 @@
+"""How much a term says about what its post is about. This is learned from the pool, without the seed."""
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from torhid import text
+from torhid.methods.auto.lexicon import Floats, positions, stems
+from torhid.methods.auto.pool import Pool
+
+_OWN_CONTEXT = 0.3
+_FLOOR = 0.1
+# A word whose uses are this often a hashtag is fully a subject.
+_USUAL_TAGGING = 0.03
+_CAPITALISED = r"(?:^|[^\w#＃@/])\p{Lu}\w*"
+
+
+def focus(posts: csr_array, terms: csr_array) -> Floats:
+    """Measure, in nats a word, how much better each term's own company predicts its posts than the pool does.
+
+    `terms` says which posts have each term; where that is `posts` itself, a term is not its own company.
+    """
+    together = terms.T.tocsr().astype(np.float32) @ posts.astype(np.float32)
+    term = np.repeat(np.arange(together.shape[0]), np.diff(together.indptr))
+    if terms is posts:
+        together.data[together.indices == term] = 0
+    frequency = np.bincount(posts.indices, minlength=posts.shape[1]) / max(posts.nnz, 1)
+    company = np.bincount(term, together.data, together.shape[0])
+    # Each pair is judged without itself, so a pair seen once predicts nothing.
+    repeated = np.flatnonzero(together.data > 1)
+    term, count, other = term[repeated], together.data[repeated], together.indices[repeated]
+    lift = (count - 1) / (company[term] + 10) / frequency[other]
+    gain = np.bincount(term, count * np.log1p(lift * _OWN_CONTEXT / (1 - _OWN_CONTEXT)), len(company))
+    return np.maximum((gain + company * np.log(1 - _OWN_CONTEXT)) / (company + 1), 0)
+
+
+def namelike(pool: Pool) -> Floats:
+    """Say how much each feature is written like a subject: as a hashtag, with a capital, and not very short."""
+    names, tokens = pool.lexicon.names, pool.tokens
+    token_uses = np.bincount(tokens.codes, minlength=len(tokens.vocabulary))
+    whole = pool.lexicon.whole(tokens.vocabulary).T
+    uses = whole @ token_uses
+    tagged = whole @ (token_uses * tokens.is_hashtag) / uses
+    capitals = pool.posts["text"].str.extract_all(_CAPITALISED).explode().drop_nulls().value_counts()
+    words = capitals.select(text.fold(pl.col("text").str.replace(r"^\W", ""))).to_series()
+    capitalised = (
+        np.bincount(positions(stems(words), names) + 1, capitals["count"], len(names) + 1)[1:] / uses
+    )
+    caseless = (names.str.contains(r"\p{L}") & ~names.str.contains(r"\p{Cased}")).to_numpy()
+    marked = np.where(caseless, (1 + tagged) / 2, np.minimum(capitalised + tagged, 1))
+    long = np.clip(np.maximum((names.str.len_bytes().to_numpy() - 1.0) / 4, 5 * tagged), 0, 1)
+    likeness: Floats = (np.minimum(tagged / _USUAL_TAGGING, 1) + _FLOOR) * (marked**2 + _FLOOR) * long
+    return likeness
+
+
+def salience(pool: Pool, likeness: Floats) -> Floats:
+    """Weigh each feature, so that an average post's features weigh 1 in all."""
+    posts = pool.total(np.ones(len(pool)))
+    focused = np.minimum(focus(pool.written, pool.written), 1) ** 1.25
+    # Common terms have the surest rates, but one that is in nearly every post separates nothing.
+    weights = focused * likeness * posts**0.7 * (1 - posts / len(pool)) ** 2
+    scaled: Floats = weights / max((weights * posts).sum() / len(pool), 1e-12)
+    return scaled

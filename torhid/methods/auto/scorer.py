@@ -1,0 +1,129 @@
+"""The fitted model of `auto`: a post's evidence is the mean of its terms', weighted by their salience."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from torhid.archive import Part
+from torhid.methods.auto.evidence import BLANK
+from torhid.methods.auto.lexicon import Floats, Lexicon, binary, incidence, stems
+from torhid.methods.auto.pool import days
+from torhid.methods.auto.timing import Timing
+from torhid.methods.contract import Scores
+from torhid.query import Term, find_terms
+from torhid.tokens import Rows, Tokens
+
+#: The share of the topic's level of evidence at which a post scores 0.5, and how fast the score then moves.
+THRESHOLD = 0.65
+SOFTNESS = 0.12
+# A post with no term above this share of the level is far from any useful cut-off, and scores 0 unread.
+_FAINT = 0.25
+_REASONS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class AutoScorer:
+    """Each feature's `salience` and `evidence` (1 is the topic's level), the `timing`, and the `muted` terms."""
+
+    lexicon: Lexicon
+    salience: Floats
+    evidence: Floats
+    timing: Timing
+    threshold: float = THRESHOLD
+    muted: tuple[Term, ...] = ()
+
+    def shares(self, tokens: Tokens, features: csr_array) -> csr_array:
+        """Return the share of each post's salience that each feature has. A muted term's share is forfeit."""
+        whole = features @ self.salience + BLANK
+        if self.muted:
+            features = features - features.multiply(self._muted(tokens))
+        shares = csr_array(features, copy=True)
+        shares.sort_indices()
+        shares.data = self.salience[shares.indices] / np.repeat(whole, np.diff(shares.indptr))
+        return shares
+
+    def _muted(self, tokens: Tokens) -> csr_array:
+        found = find_terms(self.muted, tokens)
+        numbers = np.arange(len(found))
+        holders = incidence(
+            np.concatenate(found), np.repeat(numbers, list(map(len, found))), (len(tokens), len(found))
+        )
+        parts = pl.Series([token for term in self.muted for token in term.tokens])
+        owners = np.repeat(numbers, [len(term.tokens) for term in self.muted])
+        owned = incidence(owners, np.arange(len(parts)), (len(found), len(parts)))
+        return binary(holders @ (owned @ (self.lexicon.whole(parts) + self.lexicon.inner(parts))))
+
+    def judge(self, shares: csr_array, times: Floats) -> Floats:
+        """Score posts from their `shares`. The scores stop short of 0 and 1, which mark certainty."""
+        margin = ((shares @ self.evidence) * self.timing.factor(times) - self.threshold) / SOFTNESS
+        return np.clip((1 + np.tanh(margin / 2)) / 2, 1e-4, 1 - 1e-4)
+
+    def score(self, part: Part) -> Scores:
+        tokens, scores = part.tokens, np.zeros(len(part), np.float32)
+        telling = self.lexicon.names.filter((self.evidence > _FAINT) & (self.salience > 0))
+        names = stems(tokens.vocabulary)
+        matters = names.is_in(telling.implode()).to_numpy().copy()
+        if len(telling):
+            matters[tokens.is_hashtag] = names.filter(tokens.is_hashtag).str.contains_any(telling.to_list())
+        near = np.zeros(len(part), bool)
+        near[tokens.rows_at(np.flatnonzero(matters[tokens.codes]))] = True
+        rows = np.flatnonzero(near)
+        scores[rows] = self.judge(*self.read(part, rows))
+        return scores
+
+    def read(self, part: Part, rows: Rows) -> tuple[csr_array, Floats]:
+        """Return the `shares` and times of these posts."""
+        tokens = part.tokens.take(rows)
+        return self.shares(tokens, self.lexicon.features(tokens)), days(part.read(["created_at"], rows))
+
+    def explain(self, part: Part, rows: Rows) -> pl.Series:
+        shares, times = self.read(part, rows)
+        pull = shares.data * (self.evidence[shares.indices] - self.threshold / 2)
+        entries = pl.DataFrame(
+            {
+                "post": np.repeat(np.arange(len(rows)), np.diff(shares.indptr)),
+                "name": self.lexicon.names.gather(shares.indices).str.normalize("NFC"),
+                "pull": pull,
+            }
+        )
+        strongest = entries.filter(pl.col("pull").abs() > 0.02).sort(
+            pl.col("pull").abs(), descending=True, maintain_order=True
+        )
+        name, pulls = pl.col("name"), pl.col("pull")
+        named = strongest.group_by("post").agg(
+            pro=name.filter(pulls > 0).head(_REASONS), con=name.filter(pulls < 0).head(2)
+        )
+        posts = pl.DataFrame({"post": np.arange(len(rows)), "off": self.timing.factor(times) < 0.8})
+        pro, con = (pl.col(side).list.join(", ").replace("", None) for side in ("pro", "con"))
+        reason = pl.concat_str(
+            pro.fill_null("no strong term of the topic"),
+            "against: " + con,
+            pl.when("off").then(pl.lit("posted when the seed was little used")),
+            separator="; ",
+            ignore_nulls=True,
+        )
+        return posts.join(named, on="post", how="left", maintain_order="left").select(reason).to_series()
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "names": self.lexicon.names.to_list(),
+            "costs": self.lexicon.costs,
+            "salience": self.salience,
+            "evidence": self.evidence,
+            "timing": np.array([self.timing.knots, self.timing.absent, self.timing.dense]),
+            "threshold": self.threshold,
+            "muted": [[term.tokens, term.text] for term in self.muted],
+        }
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> AutoScorer:
+        lexicon = Lexicon(pl.Series(state["names"], dtype=pl.String), state["costs"])
+        muted = tuple(Term(tuple(tokens), text) for tokens, text in state["muted"])
+        return cls(
+            lexicon, state["salience"], state["evidence"], Timing(*state["timing"]), state["threshold"], muted
+        )

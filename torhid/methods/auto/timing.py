@@ -1,0 +1,71 @@
+"""When the seed is used, as a factor on the evidence of other posts of those times."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from torhid.methods.auto.lexicon import Floats
+from torhid.methods.auto.pool import Pool, days
+
+_SCALES = 4.0 ** -np.arange(1, 6)
+_KNOTS = 2_000
+# The seed's rate may fall this many times below its usual before a post's time counts against it.
+_TOLERANCE = 10
+_MOST_HELP = 1.35
+GAM = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """At each of the `knots` (days), a factor below 1 where the seed is `absent`, and above 1 where it is `dense`."""
+
+    knots: Floats = field(default_factory=lambda: np.zeros(1))
+    absent: Floats = field(default_factory=lambda: np.ones(1))
+    dense: Floats = field(default_factory=lambda: np.ones(1))
+
+    @classmethod
+    def learn(cls, pool: Pool) -> Timing:
+        """Compare the seed's times with the pool's. A seed that is spread like the pool gives factors of 1."""
+        times = days(pool.posts)
+        order = np.flatnonzero(~np.isnan(times))
+        order = order[np.argsort(times[order], kind="stable")]
+        times, weight, seeded = times[order], pool.weight[order], pool.seeded[order]
+        if seeded.sum() < max(2, pool.seeded.sum() / 2):
+            return cls()
+        lift = _lift(times, weight, seeded)
+        absent = np.sqrt(np.minimum(_TOLERANCE * lift / np.median(lift[seeded]), 1))
+        dense = np.clip(lift**GAM, 1, _MOST_HELP)
+        knots = np.unique(np.linspace(0, len(times) - 1, _KNOTS).astype(int))
+        return cls(times[knots], absent[knots], dense[knots])
+
+    def at(self, times: Floats, factors: Floats) -> Floats:
+        """Look up `absent` or `dense`. An untimed post, or one outside the fitted span, is judged by its text."""
+        return np.nan_to_num(np.interp(times, self.knots, factors, left=1, right=1), nan=1)
+
+    def factor(self, times: Floats) -> Floats:
+        return self.at(times, self.absent * self.dense)
+
+
+def _lift(times: Floats, weight: Floats, seeded: np.typing.NDArray[np.bool_]) -> Floats:
+    """Return the seed's rate around each sorted time over its mean rate, blending windows of several widths."""
+    with_seed = weight * seeded
+    posts, seeds = (np.concatenate([[0], np.cumsum(each)]) for each in (weight, with_seed))
+    prior = 5 * posts[-1] / len(times)
+    span = np.subtract(*np.percentile(times, [99, 1]))
+    lifts = [np.ones(len(times))]
+    for width in span * _SCALES:
+        low, high = np.searchsorted(times, times - width), np.searchsorted(times, times + width, "right")
+        # Leaving each post out of its own window lets chance bursts earn no trust.
+        rate = (seeds[high] - seeds[low] - with_seed + prior * seeds[-1] / posts[-1]) / (
+            posts[high] - posts[low] - weight + prior
+        )
+        lifts.append(rate / np.average(rate, weights=weight))
+    stacked = np.array(lifts)
+    at_seeds, trust = stacked[:, seeded], np.ones((len(lifts), 1))
+    for _ in range(50):
+        shares = trust * at_seeds
+        trust = np.average(shares / shares.sum(axis=0), axis=1, weights=weight[seeded])[:, None]
+    blended: Floats = (trust * stacked).sum(axis=0)
+    return blended

@@ -1,0 +1,65 @@
+"""How much each post counts in learning, so that repetition and one loud account count for little."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from torhid.hashing import hash_strings
+from torhid.methods.auto.lexicon import Floats
+from torhid.tokens import Mask, Tokens
+
+Hashes = NDArray[np.uint64]
+
+_OPENING_WORDS = 8
+_POSTS_PER_AUTHOR = 3
+
+
+def _sums(values: Hashes, offsets: NDArray[np.int64]) -> Hashes:
+    return np.diff(np.concatenate([np.zeros(1, np.uint64), np.cumsum(values)])[offsets])
+
+
+def wordings(tokens: Tokens) -> tuple[Hashes, Hashes, Hashes]:
+    """Hash each post's words, then all but its rarest word, then its opening words.
+
+    Mentions, numbers, emoji and the retweet mark are left out: copies differ in them.
+    """
+    vocabulary = tokens.vocabulary
+    is_word = (vocabulary.str.contains(r"^[^@]*\p{L}") & (vocabulary != "rt")).to_numpy()[tokens.codes]
+    offsets = np.concatenate([[0], np.cumsum(is_word)])[tokens.offsets]
+    codes, lengths = tokens.codes[is_word], np.diff(offsets)
+    token_hashes = hash_strings(vocabulary)
+    hashes = token_hashes[codes]
+    whole = _sums(hashes, offsets)
+    long = lengths >= _OPENING_WORDS
+    by_rarity = np.lexsort((token_hashes, np.bincount(codes, minlength=len(vocabulary))))
+    ranks = np.append(np.argsort(by_rarity)[codes], len(vocabulary))
+    rarest = by_rarity[np.minimum.reduceat(ranks, offsets[:-1])[long]]
+    but_rarest, opening = whole.copy(), whole.copy()
+    but_rarest[long] -= token_hashes[rarest]
+    opening[long] = hashes[offsets[:-1][long, None] + np.arange(_OPENING_WORDS)].sum(axis=1)
+    return whole, but_rarest, opening
+
+
+def weigh(tokens: Tokens, authors: pl.Series, seeded: Mask) -> tuple[Floats, Floats]:
+    """Return each post's number of copies, and its weight as a voice.
+
+    Of exact copies, the first has all the weight. Near-copies share one post's weight, and an author's
+    posts share that of a few.
+    """
+    whole, but_rarest, opening = wordings(tokens)
+    posts = pl.DataFrame(
+        {"whole": whole, "but": but_rarest, "opening": opening, "author": authors, "seeded": seeded}
+    )
+    posts = posts.with_row_index().with_columns(copies=pl.len().over("whole", "seeded"))
+    distinct = posts.unique(["whole", "seeded"], keep="first", maintain_order=True).with_columns(
+        alike=pl.max_horizontal(pl.len().over("but", "seeded"), pl.len().over("opening", "seeded"))
+    )
+    spoken = (1 / pl.col("alike")).sum().over("author", "seeded")
+    distinct = distinct.with_columns(spoken=pl.when(pl.col("author").is_not_null()).then(spoken))
+    # In an archive of a few accounts' timelines, every author is prolific and none is a spammer.
+    usual = pl.col("spoken").filter(pl.col("author").is_first_distinct()).median().over("seeded")
+    allowed = _POSTS_PER_AUTHOR * usual.clip(lower_bound=1)
+    weight = (allowed / pl.col("spoken")).clip(upper_bound=1).fill_null(1) / pl.col("alike")
+    weights = np.zeros(len(tokens))
+    weights[distinct["index"].to_numpy()] = distinct.select(weight).to_series().to_numpy()
+    return posts["copies"].to_numpy().astype(float), weights
