@@ -104,7 +104,7 @@ def _contents(value: Any) -> Any:
     if isinstance(value, FunctionType | ModuleType | type):
         return list(_code_of(value, set()))
     if is_dataclass(value):
-        return {each.name: getattr(value, each.name) for each in fields(value)}
+        return {each.name: getattr(value, each.name) for each in fields(value) if each.compare}
     raise TypeError(f"A cache key cannot hold a {type(value).__name__}. Give its arrays or plain values.")
 
 

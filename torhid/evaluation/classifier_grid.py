@@ -1,0 +1,77 @@
+"""TORHID's classifier against labelled posts, at one point of a grid (Figueiredo 2018, section 5.1.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from torhid.errors import TorhidError
+from torhid.evaluation.cache import Cache
+from torhid.evaluation.copies import copy_keys
+from torhid.evaluation.experiment import Task
+from torhid.evaluation.scoring import post_scores
+from torhid.methods.figueiredo.classifier import TEXT, train, with_or_without_sign
+from torhid.methods.figueiredo.settings import SharedSettings
+from torhid.query import parse
+from torhid.tokens import Mask, Rows
+from torhid.topic.expansion import expand
+
+#: The shares of test posts, in per cent, that the thesis's bars stack.
+OUTCOMES = ("correct", "false_negative", "false_positive")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A task's test posts, and the posts that may train a classifier for it, in the order drawn."""
+
+    task: Task
+    cache: Cache
+    test: Rows
+    rest: Rows
+    random_state: int
+
+    @classmethod
+    def of(cls, task: Task, cache: Cache, test_size: int, random_state: int = 0) -> "Trial":
+        """Draw labelled test posts, and keep them and their copies out of training."""
+        test, keys = task.labelled_rows(size=test_size, random_state=random_state), copy_keys(task.archive)
+        rest = task.archive.shuffled(np.flatnonzero(~np.isin(keys, keys[test])), random_state)
+        return cls(task, cache, test, rest, random_state)
+
+    def outcomes(self, relevant: Mask) -> dict[str, float]:
+        """Score labels for the test posts: `OUTCOMES`, `precision`, `recall` and `f1`."""
+        truth = self.task.on_topic[self.test]
+        shares = relevant == truth, truth & ~relevant, relevant & ~truth
+        scores = post_scores(relevant, truth)
+        percentages = {name: 100 * float(share.mean()) for name, share in zip(OUTCOMES, shares, strict=True)}
+        return percentages | {name: scores[name] for name in ("precision", "recall", "f1")}
+
+    def has_the_seed(self) -> dict[str, float]:
+        """Score the thesis's baseline, to which a post is relevant if it has the seed."""
+        return self.outcomes(self._has_seed(self.test))
+
+    def auto(self) -> dict[str, float]:
+        """Score the default method, fitted without the test posts and their copies."""
+        archive = self.task.archive
+        model = expand(self.task.seed, archive.take(self.rest), random_state=self.random_state).model
+        return self.outcomes(model.keeps(model.scores(archive.take(self.test))))
+
+    def classifiers(self, costs: Sequence[float] = (), **settings: Any) -> list[dict[str, Any]]:
+        """Train and score a classifier for each cost. `train_size` comes back as the posts that there were."""
+        archive, seed, options = self.task.archive, parse(self.task.seed), SharedSettings.of(settings)
+        rows, call = self.rest[: options.train_size], self.cache.call
+        fitted = train(
+            archive.take(rows), self._has_seed(rows), seed, options, self.random_state, call, costs
+        )
+        if not fitted:
+            raise TorhidError(f"{len(rows):,} training posts are too few to learn {seed} from. Use more.")
+        texts = archive.read(TEXT, self.test)
+        return [
+            {"seed": self.task.seed, "train_size": len(rows), "topics": options.topics, "cost": cost}
+            | self.outcomes(classifier.margins(texts, call) > 0)
+            | {"converged": classifier.svm.converged}
+            for cost, classifier in zip(costs or [options.cost], fitted, strict=True)
+        ]
+
+    def _has_seed(self, rows: Rows) -> Mask:
+        return self.task.archive.mask(with_or_without_sign(parse(self.task.seed)))[rows]

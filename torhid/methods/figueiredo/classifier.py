@@ -1,0 +1,128 @@
+"""The classifier of Figueiredo 2018, Algorithm 2: an SVM over each post's LDA topics."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from torhid.archive import Archive
+from torhid.methods.figueiredo import lda
+from torhid.methods.figueiredo.lda import Matrix
+from torhid.methods.figueiredo.preprocessing import preprocess, stems_of, term_matrix, terms_of
+from torhid.methods.figueiredo.settings import SharedSettings
+from torhid.methods.figueiredo.svm import Svm, fit_svms, margins
+from torhid.query import Or, Query, parse
+from torhid.tokens import Mask
+
+T = TypeVar("T")
+TEXT = ["text", "tags"]
+
+
+class Call(Protocol):
+    """Runs a costly, pure step. Experiments give a cache's `call`, so that they share their fits."""
+
+    def __call__(self, function: Callable[..., T], /, *arguments: Any) -> T: ...
+
+
+def directly(function: Callable[..., T], /, *arguments: Any) -> T:
+    return function(*arguments)
+
+
+def with_or_without_sign(seed: Query) -> Query:
+    """Return the query that labels a training post relevant.
+
+    >>> str(with_or_without_sign(parse("#preterm")))
+    '#preterm OR preterm'
+    """
+    return Or.of([seed, parse(str(seed).replace("#", ""))])
+
+
+@dataclass(frozen=True, eq=False)
+class TopicModel:
+    """An LDA model: its `terms`, their `weights` in each topic, and the prior on a post's topics."""
+
+    terms: Sequence[str]
+    weights: Matrix
+    alpha: float
+
+    def features(self, posts: pl.DataFrame, call: Call = directly) -> tuple[Mask, Matrix]:
+        """Say which posts have a known term, and give the topic distributions of those."""
+        known, counts = _with_terms(term_matrix(stems_of(posts), self.terms))
+        return known, call(lda.distributions, counts, self.weights, self.alpha)
+
+    def top_terms(self, count: int) -> list[list[str]]:
+        """List each topic's likeliest terms."""
+        best = np.argsort(-self.weights, axis=0, kind="stable")[:count]
+        return [[self.terms[term] for term in topic] for topic in best.T]
+
+
+def _with_terms(counts: csr_array) -> tuple[Mask, csr_array]:
+    known = np.diff(counts.indptr) > 0
+    return known, counts[known]
+
+
+def fit_topic_model(
+    posts: pl.DataFrame, seed: Query, settings: SharedSettings, random_state: int, call: Call = directly
+) -> TopicModel | None:
+    """Fit LDA to the posts, or return None if preprocessing leaves nothing of them."""
+    stems = stems_of(posts)
+    hidden = [] if settings.keep_seed else terms_of(preprocess(pl.Series([t.text for t in seed.terms()])))
+    terms = [term for term in terms_of(stems) if term not in hidden]
+    if not terms:
+        return None
+    _, counts = _with_terms(term_matrix(stems, terms))
+    priors = settings.topic_prior, settings.eta
+    weights = call(lda.fit_topics, counts, settings.topics, settings.passes, *priors, random_state)
+    return TopicModel(terms, weights, settings.topic_prior)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Labels posts relevant or irrelevant to one seed."""
+
+    topics: TopicModel
+    svm: Svm
+
+    def margins(self, posts: pl.DataFrame, call: Call = directly) -> Matrix:
+        """Return values that are above 0 for relevant posts. A post with no known term gets minus infinity."""
+        known, features = self.topics.features(posts, call)
+        values = np.full(len(posts), -np.inf)
+        values[known] = call(margins, self.svm, features)
+        return values
+
+    def state(self) -> dict[str, Any]:
+        return vars(self.topics) | vars(self.svm)
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        topics, svm = ({each.name: state[each.name] for each in fields(kind)} for kind in (TopicModel, Svm))
+        return cls(TopicModel(**topics), Svm(**svm))
+
+
+def train(
+    posts: Archive,
+    relevant: Mask,
+    seed: Query,
+    settings: SharedSettings,
+    random_state: int = 0,
+    call: Call = directly,
+    costs: Sequence[float] = (),
+) -> list[Classifier]:
+    """Fit a classifier for each of `costs`, by default the one of the settings.
+
+    The list is empty unless both relevant and irrelevant posts have terms.
+    """
+    texts = posts.read(TEXT)
+    topics = fit_topic_model(texts, seed, settings, random_state, call) if relevant.any() else None
+    if topics is None:
+        return []
+    known, features = topics.features(texts, call)
+    if len(np.unique(relevant[known])) < 2:
+        return []
+    costs = [float(cost) for cost in costs or [settings.cost]]
+    return [
+        Classifier(topics, svm) for svm in call(fit_svms, features, relevant[known], settings.solver, costs)
+    ]

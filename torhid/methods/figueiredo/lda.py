@@ -1,0 +1,63 @@
+"""The topic model: gensim's latent Dirichlet allocation, and each post's distribution over its topics."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import digamma
+
+Matrix = NDArray[np.float64]
+
+# The rounds and the tolerance are gensim's.
+_ROUNDS = 50
+_TOLERANCE = 1e-3
+_BATCH = 1_000
+
+
+def fit_topics(
+    counts: csr_array, topics: int, passes: int, alpha: float, eta: float, random_state: int
+) -> Matrix:
+    """Fit LDA to a document-term matrix. Return the term-by-topic weights that `distributions` takes."""
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import LdaModel
+
+    model = LdaModel(
+        list(Sparse2Corpus(counts, documents_columns=False)),
+        num_topics=topics,
+        id2word={term: str(term) for term in range(counts.shape[1])},
+        passes=passes,
+        alpha=alpha,
+        eta=eta,
+        eval_every=None,
+        random_state=random_state,
+        dtype=np.float64,
+    )
+    return np.ascontiguousarray(model.expElogbeta.T)
+
+
+def distributions(counts: csr_array, weights: Matrix, alpha: float) -> Matrix:
+    """Return each post's posterior distribution over the topics.
+
+    This is gensim's variational step from a flat start. gensim starts at random, which would make a
+    post's distribution depend on the posts before it.
+    """
+    gamma = np.ones((counts.shape[0], weights.shape[1]))
+    for start in range(0, len(gamma), _BATCH):
+        moving = np.arange(start, min(start + _BATCH, len(gamma)))
+        for _ in range(_ROUNDS):
+            updated = alpha + _expected_counts(counts[moving], weights, gamma[moving])
+            change = np.abs(updated - gamma[moving]).mean(axis=1)
+            gamma[moving] = updated
+            moving = moving[change >= _TOLERANCE]
+            if not len(moving):
+                break
+    shares: Matrix = gamma / gamma.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _expected_counts(counts: csr_array, weights: Matrix, gamma: Matrix) -> Matrix:
+    theta = np.exp(digamma(gamma) - digamma(gamma.sum(axis=1, keepdims=True)))
+    each_term = np.repeat(theta, np.diff(counts.indptr), axis=0)
+    norms = np.einsum("ij,ij->i", each_term, weights[counts.indices]) + np.finfo(float).eps
+    ratios = csr_array((counts.data / norms, counts.indices, counts.indptr), shape=counts.shape)
+    expected: Matrix = theta * (ratios @ weights)
+    return expected
