@@ -36,7 +36,7 @@ def client():
 @pytest.mark.parametrize("method", ["auto", "cooccurrence", "tweetretriever"])
 def test_the_result_equals_the_local_one(folder, client, method):
     local = torhid.expand("#preterm", torhid.read(folder), method)
-    spread = torhid.expand("#preterm", cluster.on_cluster(torhid.read(folder), client), method)
+    spread = torhid.expand("#preterm", folder, method, client=client)
     np.testing.assert_array_equal(spread.scores, local.scores)
     for table in ("posts", "hashtags", "keywords"):
         assert getattr(spread, table).equals(getattr(local, table))

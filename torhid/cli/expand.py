@@ -156,11 +156,7 @@ def _expand(
     if live[0]:
         return _expand_live(open_from_options(*live), seeds, method, directions)
     archive = _read(**asked)
-    if client is not None:
-        from torhid.archive.cluster import on_cluster
-
-        archive = on_cluster(archive, client)
-    return expand(seeds, archive, method, labels=_labels(labels, archive), **directions)
+    return expand(seeds, archive, method, labels=_labels(labels, archive), client=client, **directions)
 
 
 def _expand_live(source: Any, seeds: tuple[str, ...], method: str, directions: dict[str, Any]) -> Topic:

@@ -8,6 +8,7 @@ import hashlib
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -121,5 +122,12 @@ def _unchanged(folder: Path, checksums: dict[str, str]) -> set[str]:
 
 
 def _checksum(path: Path) -> str:
+    # A save checks the old files several times, and they can be gigabytes.
+    status = path.stat()
+    return _read_checksum(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache
+def _read_checksum(path: Path, *_stamp: int) -> str:
     with path.open("rb") as file:
         return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()

@@ -16,7 +16,6 @@ from uuid import uuid4
 from xxhash import xxh3_128
 
 from torhid.archive import Archive
-from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
 from torhid.reading import read
 from torhid.topic.expansion import expand
@@ -46,8 +45,7 @@ def record(topic: Topic, folder: Path | None = None) -> dict[str, Any]:
             "digest": archive.digest(),
             "invented": archive.invented,
             "files": [_describe_file(path, folder) for path in _paths(archive)],
-            "options": getattr(archive, "options", {}),
-            "windows": [list(window) for window in getattr(archive, "windows", [])],
+            "options": archive.options,
         },
         "result": {
             "posts": len(topic),
@@ -138,7 +136,7 @@ def load(path: str | PathLike[str]) -> dict[str, Any]:
 
 def _is_whole(study: dict[str, Any]) -> bool:
     sections = {
-        "input": {"posts", "digest", "invented", "files", "options", "windows"},
+        "input": {"posts", "digest", "invented", "files", "options"},
         "result": {"posts", "digest"},
         "settings": set(),
         "versions": set(),
@@ -167,7 +165,7 @@ def inputs(path: str | PathLike[str]) -> list[str]:
     return found
 
 
-def read_input(path: str | PathLike[str], posts: Any = None) -> Archive:
+def _read_input(path: str | PathLike[str], posts: Any = None) -> Archive:
     """Read a study's posts, or `posts` in their place, with its reader's options and its time window."""
     recorded = load(path)["input"]
     if posts is None and recorded["files"]:
@@ -181,11 +179,7 @@ def read_input(path: str | PathLike[str], posts: Any = None) -> Archive:
             "This study ran on posts that were in no file, such as a DataFrame or a live search. "
             "Give it the same posts (--posts)."
         )
-    archive: Archive = read(posts, **recorded["options"])
-    for since, until in recorded["windows"]:
-        if (since, until) not in getattr(archive, "windows", []):
-            archive = archive.between(since, until)
-    return archive
+    return read(posts, **recorded["options"])
 
 
 def rerun(
@@ -214,11 +208,12 @@ def rerun(
 
     if study.get("redacted"):
         report("This copy of the study hides accounts or posts that the run depended on; use the original.")
-    archive = read_input(path, posts)
+    archive = _read_input(path, posts)
     if archive.digest() != study["input"]["digest"]:
         report(_input_change(study["input"], archive))
-    archive = archive if client is None else on_cluster(archive, client)
-    topic = expand(posts=archive, **study["settings"] | {name: study[name] for name in _ARGUMENTS})
+    topic = expand(
+        posts=archive, client=client, **study["settings"] | {name: study[name] for name in _ARGUMENTS}
+    )
     if not notices and archive.digest(topic.kept) != study["result"]["digest"]:
         report(_result_change(study, topic))
     return replace(topic, notices=(*topic.notices, *notices))
