@@ -50,6 +50,16 @@ def test_a_failure_names_its_cell_stops_no_other_and_replaces_nothing(study, pla
     assert (study / "experiments/results/good/a").read_text() == "[['#é', '2018-06-10'], 1e-05]"
 
 
+@pytest.mark.parametrize("ending", ["raise SystemExit", "import os; os._exit(1)"])
+def test_a_notebook_that_ends_early_is_a_failure(study, plan, ending):
+    notebook = nbformat.read("notebooks/a.ipynb", 4)
+    notebook.cells[3].source = ending
+    nbformat.write(notebook, "notebooks/a.ipynb")
+    plan("one", "")
+    assert f"cell 4 ({ending})" in reproduce().output
+    assert not (study / "experiments/results").exists()
+
+
 def test_quick_writes_elsewhere_and_a_rerun_removes_only_its_own_files(study, plan, monkeypatch):
     plan("slow", "")
     folder = study / "experiments/quick/one"

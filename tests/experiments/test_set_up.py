@@ -47,6 +47,8 @@ def test_own_labels_judge_own_posts(own_posts):
     assert task.score(experiment.archive.mask("river"))["f1"] == 1
     assert list(task.judge(["river", "tea"])["verdict"]) == ["relevant", "irrelevant"]
     assert "ana in posts" in experiment.judges
+    (renamed,) = set_up(own_posts, labels={"river": "posts"}).tasks
+    assert (renamed.seed, renamed.judged.sum()) == ("river", 20)
 
 
 def test_each_judge_of_terms_counts_apart(own_posts):

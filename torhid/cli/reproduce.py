@@ -35,8 +35,7 @@ def command(names: tuple[str, ...], quick: bool, jobs: int, listing: bool) -> No
     failed = []
     click.echo(f"Running {len(files)} experiment{'s' * (len(files) > 1)}{' on invented posts' * quick}.")
     with bar(None, "Reproducing", len(files), "experiment") as progress:
-        progress.refresh()
-        for outcome in reproduce(files, quick, jobs):
+        for outcome in reproduce(files, quick, jobs, lambda now: progress.set_postfix_str(", ".join(now))):
             if outcome.problem:
                 failed.append(outcome.name)
                 ending = f"FAILED. {outcome.problem}"

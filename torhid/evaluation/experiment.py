@@ -17,7 +17,7 @@ from torhid.errors import TorhidError
 from torhid.evaluation.results import Results
 from torhid.evaluation.scoring import judge_terms, post_scores, reach
 from torhid.labels import Task as LabelTask
-from torhid.query import Query, parse
+from torhid.query import parse
 from torhid.reading import read
 from torhid.tokens import Mask, Rows
 
@@ -131,9 +131,9 @@ def set_up(
         One of `torhid.datasets.NAMES`, or the user's own posts.
     seeds : str or list of str, optional
         By default those that `labels` are about, or else all of the corpus's.
-    labels : str or list of str, optional
+    labels : str, list of str, or mapping of seed to those, optional
         Labelling tasks in ``data/labeled/``, of posts or of terms. Each serves the seed that it is about,
-        in place of the corpus's own labels.
+        unless a mapping says which, in place of the corpus's own labels.
     out : path, optional
         See `Results`.
     needs_labels : bool
@@ -148,19 +148,24 @@ def set_up(
     corpus = datasets.load(posts) if isinstance(posts, str) and posts in datasets.NAMES else None
     archive = read(posts) if corpus is None else corpus.archive
     known = {parse(task.seed): task for task in (corpus.tasks if corpus else ())}
-    given = [LabelTask(name) for name in listed(labels or [])]
+    given = _label_tasks(labels)
     if seeds is None:
-        seeds = [each.about for each in given] or [task.seed for task in known.values()]
+        seeds = [seed for seed, _ in given] or [task.seed for task in known.values()]
     wanted = {parse(seed): str(seed) for seed in listed(seeds)}
     if not wanted:
         raise TorhidError('Name the seeds, like seeds: ["#flood"].')
-    about = {each: _seed_of(each, list(wanted)) for each in given}
+    for about, each in given:
+        if parse(about) not in wanted:
+            raise TorhidError(
+                f"The labels of {each.name} are about {about}, which is not in `seeds`. Add it, or say which "
+                f'seed they serve: labels: {{"#seed": {each.name}}}.'
+            )
     tasks, judges = [], []
     for query, seed in wanted.items():
         task = Task(archive, seed, seed, archive.mask(query), *np.zeros((2, len(archive)), bool))
         if not task.seeded.any():
             raise TorhidError(f"No post has {query}. Set `seeds` to hashtags that these posts have.")
-        own = [each for each in given if about[each] == query]
+        own = [each for about, each in given if parse(about) == query]
         if corpus and query in known and not any(each.scheme.unit == "post" for each in own):
             event = known[query].event
             task = replace(task, event=event, on_topic=corpus.on_topic(event), judged=~task.judged)
@@ -168,6 +173,8 @@ def set_up(
         for each in own:
             task = _with_labels(task, each)
             judges.append(f"for {each.scheme.unit}s on {seed}, {', '.join(each.annotators)} in {each.name}")
+            if matching := each.definition["design"].get("matching"):
+                judges.append(f"{each.name} was drawn from {matching} alone, so scores are of those posts")
         if needs_labels and not (own or task.judged.any()):
             raise TorhidError(
                 f"No labels say which posts are about {seed}. Label a sample in the labelling notebook, and "
@@ -179,11 +186,11 @@ def set_up(
     return Experiment(archive, tasks, "; ".join(dict.fromkeys(judges)) or "none", out)
 
 
-def _seed_of(labelled: LabelTask, seeds: Sequence[Query]) -> Query:
-    for seed in seeds:
-        if seed == parse(labelled.about):
-            return seed
-    raise TorhidError(f"The labels of {labelled.name} are about {labelled.about}, which is not in `seeds`.")
+def _label_tasks(labels: Any) -> list[tuple[str, LabelTask]]:
+    """Open the labelling tasks, each beside the seed that it serves."""
+    if isinstance(labels, Mapping):
+        return [(seed, LabelTask(name)) for seed, names in labels.items() for name in listed(names)]
+    return [(task.about, task) for task in map(LabelTask, listed(labels or []))]
 
 
 def _with_labels(task: Task, labelled: LabelTask) -> Task:

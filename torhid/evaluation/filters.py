@@ -82,5 +82,6 @@ def cross_validate(
 
 
 def _squared(products: NDArray[Any], gamma: float) -> NDArray[np.float64]:
-    scaled = np.multiply(products, gamma, dtype=np.float64, order="C")
-    return np.square(scaled, out=scaled)
+    scaled: NDArray[np.float64] = np.multiply(products, gamma, dtype=np.float64, order="C")
+    scaled *= scaled
+    return scaled

@@ -5,8 +5,8 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,16 +34,22 @@ class Outcome:
     problem: str | None = None
 
 
-def reproduce(files: Sequence[Path], quick: bool = False, jobs: int = 2) -> Iterator[Outcome]:
+def reproduce(
+    files: Sequence[Path], quick: bool, jobs: int, watch: Callable[[list[str]], None]
+) -> Iterator[Outcome]:
     """Run the experiments of these YAML files, and yield each outcome as it comes. A failure stops no other.
 
     Results go to ``experiments/results/NAME``, or with `quick` to ``experiments/quick/NAME``. Earlier ones
-    are replaced only once the notebook has ended well.
+    are replaced only once the notebook has ended well. `watch` is told every second which are running.
     """
     pool = ThreadPoolExecutor(jobs)
     try:
-        for finished in as_completed([pool.submit(_attempt, file, quick) for file in files]):
-            yield finished.result()
+        pending = {pool.submit(_attempt, file, quick): file.stem for file in files}
+        while pending:
+            watch([name for future, name in pending.items() if future.running()])
+            for finished in wait(pending, 1, FIRST_COMPLETED).done:
+                del pending[finished]
+                yield finished.result()
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -79,26 +85,28 @@ def _execute(notebook: Path, executed: Path, parameters: dict[str, Any]) -> None
     command = [sys.executable, "-m", "papermill", notebook, executed, "--kernel", "python3"]
     options = ["--parameters_yaml", yaml.safe_dump(parameters, sort_keys=False), "--start-timeout", "300"]
     ended = subprocess.run(
-        [*map(str, command), *options, "--no-progress-bar", "--no-request-save-on-cell-execute"],
+        [*map(str, command), *options, "--no-progress-bar"],
         cwd=root,
         env=os.environ | _ONE_THREAD,
         capture_output=True,
         text=True,
         errors="replace",
     )
-    if ended.returncode:
-        last_words = (ended.stderr.strip().splitlines() or ["it was stopped"])[-1]
-        if not executed.exists():
-            raise TorhidError(f"{notebook.name} did not run: {last_words}")
-        raise TorhidError(
-            f"{notebook.name}, {_failure(executed, last_words)}\n  See {executed.relative_to(root)}"
-        )
+    last_words = (ended.stderr.strip().splitlines() or [""])[-1] if ended.returncode else ""
+    if not executed.exists():
+        raise TorhidError(f"{notebook.name} did not run: {last_words or 'it was stopped'}")
+    # Papermill reports success for a notebook that a cell ended early, whose results are incomplete.
+    if failure := _failure(executed, last_words or "it ended early") or last_words:
+        raise TorhidError(f"{notebook.name}, {failure}\n  See {executed.relative_to(root)}")
 
 
-def _failure(executed: Path, last_words: str) -> str:
-    """Name the cell that failed, by its place in the notebook as written, and its error."""
+def _failure(executed: Path, last_words: str) -> str | None:
+    """Name the first cell that did not end well, by its place in the notebook as written, and its error."""
     added = {"injected-parameters", "papermill-error-cell-tag"}
-    cells = json.loads(executed.read_bytes())["cells"]
+    try:
+        cells = json.loads(executed.read_bytes())["cells"]
+    except ValueError:
+        return last_words
     written = [cell for cell in cells if not added & set(cell["metadata"].get("tags", ()))]
     for number, cell in enumerate(written, 1):
         errors = [output for output in cell.get("outputs", ()) if output["output_type"] == "error"]
@@ -106,7 +114,7 @@ def _failure(executed: Path, last_words: str) -> str:
             opening = "".join(cell["source"]).strip().partition("\n")[0][:60]
             cause = f"{errors[0]['ename']}: {errors[0]['evalue']}" if errors else last_words
             return f"cell {number} ({opening}): {cause.removeprefix('TorhidError: ')}"
-    return last_words
+    return None
 
 
 def _publish(staging: Path, folder: Path, record: dict[str, Any]) -> None:

@@ -49,7 +49,9 @@ class Results:
 
     def save_table(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         """Write ``NAME.csv``, with the index if it is named, and return the table as rounded there."""
-        rounded = table.apply(lambda column: column.round(DECIMALS) if column.dtype.kind == "f" else column)
+        rounded: pd.DataFrame = table.apply(
+            lambda column: column.round(DECIMALS) if column.dtype.kind == "f" else column
+        )
         flat = rounded.reset_index() if any(table.index.names) else rounded.copy()
         flat.columns = [
             " ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in flat.columns

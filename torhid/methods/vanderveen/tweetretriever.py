@@ -45,7 +45,7 @@ def background_posts(
     """
     size = round(settings.background_ratio * len(seeded))
     if settings.background is not None:
-        pool = read(settings.background)
+        pool: Archive = read(settings.background)
     elif isinstance(source, Archive):
         pool = source
     else:
