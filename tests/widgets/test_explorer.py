@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from sources.fixtures import only_loopback  # noqa: F401
 from sources.servers import XServer
 from sources.servers.local import invent
 
@@ -186,7 +187,7 @@ def test_a_live_run_shows_its_cost_first_keeps_its_cap_and_hides_its_key(monkeyp
         explore(explorer, "#flood", "cooccurrence", posts=posts)
         assert "X_BEARER_TOKEN" in ask(explorer, "collect")["error"]
         monkeypatch.setenv("X_BEARER_TOKEN", key := server.keys["X_BEARER_TOKEN"])
-        assert "$1.50" in explore(explorer, "#flood", "cooccurrence", posts=posts)["estimate"]
+        assert "$1.50" in explore(explorer, "#flood", posts=posts)["estimate"]
         assert not server.requests
         assert "error" not in ask(explorer, "collect")
         requests = len(server.requests)

@@ -83,8 +83,6 @@ def test_the_app_goes_from_seed_to_download(app, browser):
     press(page, "Label", "tab")
     page.keyboard.type("ynsy")
     expect(page.locator(".post")).to_have_count(3, timeout=PATIENCE)
-    press(page, "Query", "tab")
-    assert "#preterm" in page.locator(".query pre").inner_text()
 
     with page.expect_download() as download:
         press(page, "Download")
@@ -105,6 +103,9 @@ def test_the_app_goes_from_seed_to_download(app, browser):
     press(page, "preterm")
     assert kept(page) == len(posts)
     assert (hosts - {None}, faults) == ({"127.0.0.1"}, [])
+    press(page, "Query", "tab")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    assert "#preterm" in page.locator(".query pre").inner_text()
     page.close()
 
 
@@ -126,6 +127,9 @@ def test_in_jupyterlab_an_uploaded_post_with_markup_shows_as_text(lab, browser, 
     for tab, text in (("Added", texts[1]), ("Left out", texts[2])):
         press(page, tab, "tab")
         assert page.locator(".post p[dir]").inner_text() == text
+    page.keyboard.type("ddab")
+    press(page, "On topic")
+    press(page, "Undo")
     page.keyboard.type("ddab")
     assert page.locator(".jp-Notebook .jp-Cell").count() == 1
     assert page.locator(".torhid-explorer :is(img, mjx-container)").count() == 0

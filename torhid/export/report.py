@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from base64 import b64encode
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
-from matplotlib.figure import Figure
 
 from torhid.hashing import shuffle_keys
 from torhid.plots.network import network_svg
-from torhid.plots.style import house_style, render
+from torhid.plots.style import svg_of
 from torhid.plots.timeline import plot_timeline, posts_over_time
 from torhid.tokens import Mask, Rows
 from torhid.topic.model import describe
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_TERMS = 50
 SAMPLE = 12
+_TIMELINE_FRAME = (8, 2.7), (0.095, 0.17, 0.88, 0.72)
 
 
 def report_html(topic: Topic, network: bytes | None = None) -> str:
@@ -51,7 +52,9 @@ def report_html(topic: Topic, network: bytes | None = None) -> str:
         version=version("torhid"),
         seed_posts=int((topic.kept & topic.seeded).sum()),
         network=_data_uri(network or network_svg(topic.network)),
-        timeline=None if counts.empty else _data_uri(_timeline_svg(counts)),
+        timeline=None
+        if counts.empty
+        else _data_uri(svg_of(partial(plot_timeline, counts), *_TIMELINE_FRAME)),
         terms={name: (records(table.head(MAX_TERMS)), len(table)) for name, table in tables.items()},
         samples={name: records(posts) for name, posts in samples(topic, SAMPLE).items()},
     )
@@ -85,14 +88,6 @@ def _least(keys: np.typing.NDArray[np.uint64], among: Mask, count: int) -> Rows:
     if len(rows) > count:
         rows = rows[np.argpartition(keys[rows], count)[:count]]
     return rows[np.argsort(keys[rows])]
-
-
-def _timeline_svg(counts: pd.DataFrame) -> bytes:
-    with house_style():
-        # Fixed margins spare the second drawing that an automatic layout takes.
-        figure = Figure((8, 2.7), layout="none")
-        plot_timeline(counts, figure.add_axes((0.095, 0.17, 0.88, 0.72)))
-    return render(figure)
 
 
 def _data_uri(svg: bytes) -> str:

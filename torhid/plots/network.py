@@ -6,12 +6,11 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.collections import LineCollection, PatchCollection
-from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 from matplotlib.text import Text
 
 from torhid.plots.sketch import MAX_NODES, NO_COMMUNITY, WIDTH, Node, Sketch, radius_of, sketch, width_of
-from torhid.plots.style import FAINT, INK, MUTED, axes_or_new, finish, house_style, render
+from torhid.plots.style import FAINT, INK, MUTED, axes_or_new, finish, svg_of
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -39,6 +38,7 @@ def plot_network(graph: nx.Graph[str], ax: Axes | None = None, max_nodes: int = 
     Examples
     --------
     >>> import networkx as nx
+    >>> from matplotlib.figure import Figure
     >>> ax = plot_network(nx.DiGraph([("#flood", "#river")]), Figure().add_subplot())
     >>> [text.get_text() for text in ax.texts[:2]]
     ['#flood', '#river']
@@ -50,10 +50,7 @@ def plot_network(graph: nx.Graph[str], ax: Axes | None = None, max_nodes: int = 
 def network_svg(graph: nx.Graph[str]) -> bytes:
     """Return the figure of `plot_network` as an SVG file, without pyplot."""
     plan = sketch(graph)
-    with house_style():
-        figure = Figure(_inches(plan), layout="none")
-        _draw(plan, figure.add_axes((0, 0, 1, 1)), graph)
-    return render(figure)
+    return svg_of(lambda ax: _draw(plan, ax, graph), _inches(plan), (0, 0, 1, 1))
 
 
 class _PageText(Text):
@@ -106,16 +103,17 @@ def _draw(plan: Sketch, ax: Axes, graph: nx.Graph[str]) -> Axes:
         strip = Rectangle((0, plan.strip + 4), WIDTH, plan.height - plan.strip, fc="#F4F5F7", lw=0, zorder=0)
         ax.add_patch(strip)
         _write(ax, 5, plan.strip + 14, "Broader tags: they go with the topic, but pull in no posts")
-    discs = PatchCollection([*map(_disc, plan.nodes), *_key(plan, ax)], match_original=True, zorder=2)
+    rings = [
+        Circle((at.x, at.y), at.radius + 1.2, fc="white", ec=INK, lw=0.7) for at in plan.nodes if at.apart
+    ]
+    discs = PatchCollection([*rings, *map(_disc, plan.nodes), *_key(plan, ax)], match_original=True, zorder=2)
     ax.add_collection(discs, autolim=False)
     return finish(ax, graph.graph.get("invented", False))
 
 
 def _disc(node: Node) -> Circle:
-    hollow = node.role == "broader"
-    edge = MUTED if hollow else INK if node.apart else "white"
-    fill = "white" if hollow else node.colour
-    return Circle((node.x, node.y), node.radius, fc=fill, ec=edge, lw=1.1 if node.apart else 0.7)
+    fill, edge = ("white", MUTED) if node.role == "broader" else (node.colour, "white")
+    return Circle((node.x, node.y), node.radius, fc=fill, ec=edge, lw=0.7)
 
 
 def _round_values(top: float) -> list[float]:

@@ -42,7 +42,7 @@ def _filled(values: Floats) -> Floats:
         return np.full(len(values), 0.5)
     ranks = np.argsort(np.argsort(values, kind="stable")) / (len(values) - 1)
     # Partly by rank, so that one far node does not crowd the others.
-    return 0.65 * (values - values.min()) / float(np.ptp(values)) + 0.35 * ranks
+    return np.asarray(0.65 * (values - values.min()) / np.ptp(values) + 0.35 * ranks)
 
 
 def separate(wishes: Floats, boxes: Floats, width: float, height: float) -> Floats | None:

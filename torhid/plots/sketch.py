@@ -22,8 +22,8 @@ WIDTH = 504.0
 MAX_NODES = 50
 NO_COMMUNITY = "#A9B1B8"
 _MAX_LABEL = 28
-_MAX_RADIUS, _MIN_RADIUS = 20.0, 2.2
-_MAX_WIDTH, _MIN_WIDTH = 5.0, 0.4
+_MAX_RADIUS, _MIN_RADIUS = 20.0, 2.5
+_MAX_WIDTH, _MIN_WIDTH = 5.0, 0.5
 _LINE = 1.35
 _GAP = 5.0
 
@@ -62,6 +62,7 @@ class Sketch:
 
     nodes: list[Node]
     links: list[Link]
+    width: float
     height: float
     strip: float
     #: What a disc's area and a line's width stand for, and the values of the largest.
@@ -89,7 +90,7 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
 
-def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES) -> Sketch:
+def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES, width: float = WIDTH) -> Sketch:
     """Choose and place a graph's main nodes and links. See `torhid.plots.network.plot_network`."""
     facts = dict(graph.nodes(data=True))
     counted = all("kept_posts" in fact for fact in facts.values())
@@ -108,8 +109,8 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES) -> Sketch:
         Link(int(one), int(other), float(weights[one, other]), width_of(weights[one, other], heaviest))
         for one, other in np.argwhere(np.triu(shown))
     ]
-    placed, strip = _arranged(nodes[:inner], shown, together)
-    broader, height = _in_rows(nodes[inner:], strip)
+    placed, strip = _arranged(nodes[:inner], shown, together, width)
+    broader, height = _in_rows(nodes[inner:], strip, width)
     notes = {
         "Grey terms are in none, or in a small one.": any(node.colour == NO_COMMUNITY for node in placed),
         "Ringed terms are never in a post with the seed.": any(node.apart for node in placed),
@@ -119,6 +120,7 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES) -> Sketch:
     return Sketch(
         placed + broader,
         sorted(links, key=lambda link: link.weight),
+        width,
         height,
         strip,
         "kept posts with the term" if counted else "number of links",
@@ -135,7 +137,7 @@ def _node(term: str, fact: dict[str, Any], size: float, largest: float) -> Node:
     label = " ".join(str(fact.get("label", term)).split())
     label = label if len(label) <= _MAX_LABEL else label[: _MAX_LABEL - 1] + "…"
     colour = COLOURS[community - 1] if 0 < community <= len(COLOURS) and role != "broader" else NO_COMMUNITY
-    font_size = 10.5 if role == "seed" else round(7 + 3 * (radius - _MIN_RADIUS) / _MAX_RADIUS, 1)
+    font_size = 10.5 if role == "seed" else round(7.5 + 2.5 * (radius - _MIN_RADIUS) / _MAX_RADIUS, 1)
     apart = role == "hashtag" and 0 < fact.get("new_posts", 0) == fact.get("kept_posts")
     return Node(
         term, label, role, community, INK if role == "seed" else colour, size, radius, font_size, apart
@@ -157,37 +159,37 @@ def _strongest(weights: placement.Floats) -> Mask:
     return np.asarray(chosen | chosen.T)
 
 
-def _box(node: Node) -> tuple[float, float]:
+def _box(node: Node, page: float) -> tuple[float, float]:
     width = max(2 * node.radius, 1.04 * text_width(node.label, node.font_size, node.role == "seed"))
-    return min(width + _GAP, WIDTH - 2 * _GAP), 2 * node.radius + _LINE * node.font_size + _GAP
+    return min(width + _GAP, page - 2 * _GAP), 2 * node.radius + _LINE * node.font_size + _GAP
 
 
 def _at(node: Node, x: float, y: float) -> Node:
     return replace(node, x=round(float(x), 1), y=round(float(y) - _LINE * node.font_size / 2, 1))
 
 
-def _arranged(nodes: list[Node], linked: Mask, together: Mask) -> tuple[list[Node], float]:
+def _arranged(nodes: list[Node], linked: Mask, together: Mask, page: float) -> tuple[list[Node], float]:
     if not nodes:
         return [], 60.0
     lengths = np.where(linked, np.where(together, 1.0, 1.7), np.where(together, 1.6, np.inf))
     # Terms that no path joins to the seed circle it at a distance.
     lengths[0] = lengths[:, 0] = np.minimum(lengths[0], 2.6)
-    boxes = np.array([_box(node) for node in nodes])
-    height = float(np.clip(70 + 3.6 * boxes.prod(axis=1).sum() / WIDTH, 110, 360).round())
-    wishes = placement.spread(lengths, [node.community for node in nodes], WIDTH / height)
+    boxes = np.array([_box(node, page) for node in nodes])
+    height = float(np.clip(70 + 3.6 * boxes.prod(axis=1).sum() / page, 110, 360).round())
+    wishes = placement.spread(lengths, [node.community for node in nodes], page / height)
     # A few nodes stay near the middle instead of being flung to the edges.
     wishes[:, 0] = 0.5 + (wishes[:, 0] - 0.5) * min(1, 0.3 + len(nodes) / 25)
-    while (centres := placement.separate(wishes, boxes, WIDTH, height)) is None:
+    while (centres := placement.separate(wishes, boxes, page, height)) is None:
         height = round(height * 1.2)
     return [_at(node, *centre) for node, centre in zip(nodes, centres, strict=True)], height
 
 
-def _in_rows(nodes: list[Node], top: float) -> tuple[list[Node], float]:
-    boxes = [_box(node) for node in nodes]
+def _in_rows(nodes: list[Node], top: float, page: float) -> tuple[list[Node], float]:
+    boxes = [_box(node, page) for node in nodes]
     row = max((height for _, height in boxes), default=0)
     placed, left, bottom = [], 0.0, top + row + 18 * bool(nodes)
     for node, (width, height) in zip(nodes, boxes, strict=True):
-        if left and left + width > WIDTH:
+        if left and left + width > page:
             left, bottom = 0, bottom + row
         placed.append(_at(node, left + _GAP + width / 2, bottom - height / 2))
         left += width + 4 * _GAP

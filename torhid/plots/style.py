@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, NullFormatter, StrMethodFormatter
 
@@ -18,7 +19,6 @@ from torhid.plots.fonts import HOUSE_FONT, families_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
@@ -127,6 +127,16 @@ def render(figure: Figure, kind: str = "svg") -> bytes:
         _make_literal(figure)
         figure.savefig(file, format=kind, metadata=_METADATA.get(kind))
     return file.getvalue()
+
+
+def svg_of(
+    plot: Callable[[Axes], Axes], size: tuple[float, float], frame: tuple[float, float, float, float]
+) -> bytes:
+    """Render a plot quickly: without pyplot, and in a fixed `frame`, since a layout would draw it twice."""
+    with house_style():
+        figure = Figure(size, layout="none")  # type: ignore[arg-type]
+        plot(figure.add_axes(frame))
+    return render(figure)
 
 
 def save_figure(figure: Figure, path: str | PathLike[str]) -> Path:

@@ -68,9 +68,9 @@ def posts_over_time(topic: Topic) -> pd.DataFrame:
 
 
 def _without_strays(posts: pl.DataFrame) -> pl.DataFrame:
-    """Drop the few posts, such as one dated 1970, that would squeeze all the others into a corner."""
+    """Drop the few posts, long before or after, that would squeeze all the others into a corner."""
     time = pl.col("created_at")
-    first, last = time.quantile(0.005, "lower"), time.quantile(0.995, "higher")
+    first, last = time.quantile(0.03, "lower"), time.quantile(0.97, "higher")
     slack = pl.max_horizontal(last - first, timedelta(days=1))
     return posts.filter(time.is_between(first - slack, last + slack))
 

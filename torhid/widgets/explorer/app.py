@@ -67,11 +67,11 @@ def serve(options: Mapping[str, Any], port: int, open_browser: bool, announce: C
             log_level=logging.ERROR,
             tornado_settings={
                 "allow_remote_access": False,
-                "websocket_ping_interval": 30,
-                "websocket_ping_timeout": 30,
                 "headers": {"Content-Security-Policy": _POLICY},
             },
         )
+        # It warns about Jupyter's own ping settings whenever a page opens.
+        logging.getLogger("tornado.general").setLevel(logging.ERROR)
         app.on_ready = on_ready
         app.initialize([])
         app.template_paths = [str(_TEMPLATES), *app.template_paths]

@@ -45,7 +45,11 @@ class Plan:
         directed = {
             verdict: [term for term in self.terms if self.terms[term] == verdict] for verdict in VERDICTS
         }
-        general = {"labels": self.labels, "cutoff": self.cutoff, "random_state": self.random_state}
+        general: dict[str, Any] = {
+            "labels": self.labels,
+            "cutoff": self.cutoff,
+            "random_state": self.random_state,
+        }
         return expand(self.seed, posts, self.method, **self.settings | directed | general)
 
     def deciding(self, terms: Mapping[str, str | None], labels: Mapping[str, bool | None]) -> Plan:

@@ -25,7 +25,7 @@ READING: Form = [
     {"name": "day_first", "help": "Whether 03/04/2026 is 3 April", "choices": ["true", "false"]},
     {"name": "timezone", "help": "The zone of times that name none, as in Europe/Lisbon"},
     {"name": "platform", "help": "The service that the posts came from"},
-    {"name": "encoding", "help": "The file's encoding, if it is not UTF-8 or Windows-1252"},
+    {"name": "encoding", "help": "The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252"},
 ]
 _ABOUT = {
     "auto": "The default: learns the topic's wording, and needs no labels.",

@@ -5,9 +5,9 @@ import shutil
 import zipfile
 from collections.abc import Iterator
 from hashlib import file_digest
+from io import BufferedRandom
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
 
 from torhid.errors import TorhidError
 from torhid.topic import Topic
@@ -22,7 +22,7 @@ class Uploads:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._file: IO[bytes] | None = None
+        self._file: BufferedRandom | None = None
 
     def add(self, name: str, start: int, size: int, chunk: bytes) -> Path | None:
         """Take the next chunk of a file. After the last, return where the file is."""
@@ -42,10 +42,10 @@ class Uploads:
         with whole:
             return self._keep(whole, re.sub(r"[^\w. ()-]", "_", name).lstrip(".") or "posts")
 
-    def _keep(self, whole: IO[bytes], name: str) -> Path:
+    def _keep(self, whole: BufferedRandom, name: str) -> Path:
         # Named by its content, a new file never replaces one that an earlier study read.
         whole.seek(0)
-        path = self._folder / file_digest(whole, "sha256").hexdigest()[:12] / name  # type: ignore[arg-type]
+        path = self._folder / file_digest(whole, "sha256").hexdigest()[:12] / name
         path.parent.mkdir(exist_ok=True)
         whole.seek(0)
         with path.open("wb") as file:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from torhid.export.report import records, samples
-from torhid.plots.sketch import WIDTH, sketch
+from torhid.plots.sketch import sketch
 from torhid.plots.timeline import posts_over_time
 from torhid.query import Term
 from torhid.topic import Topic
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 MAX_TERMS = 200
 POSTS_PER_LIST = 25
+# Narrower than the printed figure, so that labels come out larger on a screen.
+_NETWORK_WIDTH = 440
 
 
 def view_of(exploration: Exploration) -> dict[str, Any]:
@@ -37,7 +39,8 @@ def view_of(exploration: Exploration) -> dict[str, Any]:
         "seed": ", ".join(plan.seed),
         "method": topic.method,
         "invented": topic.archive.invented,
-        "notices": [*topic.notices, *topic.archive.notices],
+        "notices": list(topic.notices),
+        "reading": " ".join(topic.archive.notices),
         "total": len(topic.archive),
         "kept": len(topic),
         "seeded": int((topic.kept & topic.seeded).sum()),
@@ -49,7 +52,7 @@ def view_of(exploration: Exploration) -> dict[str, Any]:
         "labels": plan.labels,
         "can_undo": bool(exploration.history),
         "command": file and shlex.join(["torhid", "expand", "--study", str(file)]),
-        "network": asdict(sketch(topic.network)) | {"width": WIDTH},
+        "network": asdict(sketch(topic.network, width=_NETWORK_WIDTH)),
         "timeline": _timeline(posts_over_time(topic)),
         "hashtags": _terms(topic.hashtags, "hashtag"),
         "broader": _terms(topic.broader, "hashtag"),
@@ -73,7 +76,8 @@ def _timeline(counts: pd.DataFrame) -> dict[str, Any]:
         "starts": starts,
         "seed": counts["seed"].tolist(),
         "topic": counts["topic"].tolist(),
-        **counts.attrs,
+        "step": step,
+        "note": counts.attrs["note"],
     }
 
 

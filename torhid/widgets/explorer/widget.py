@@ -83,9 +83,10 @@ class Explorer(anywidget.AnyWidget):
         else:
             chosen = choice("sample") if posts is None else self._pools.hold("given", posts)
         self._fill_form(Plan([seed] if seed else [], method), chosen)
-        start = (
-            (self._resume, {"study": study}) if study else (self._explore, self.asked) if seed else (dict, {})
-        )
+        if study:
+            reply = self._attempt(self._resume, {"study": study})
+        else:
+            reply = self._attempt(self._explore, self.asked) if seed else {}
         self.offer = {
             "methods": methods.NAMES,
             "services": sources.NAMES,
@@ -93,8 +94,9 @@ class Explorer(anywidget.AnyWidget):
             "window": forms.WINDOW,
             "reading": forms.READING,
             "examples": _SAMPLE_SEEDS if posts is None else [],
-            "error": self._attempt(*start).get("error", ""),
+            "error": reply.get("error", ""),
         }
+        self._show()
         self.on_msg(self._answer)
 
     @property

@@ -27,6 +27,8 @@ const html = (tag, attributes = {}, ...children) => build(document.createElement
 const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const button = (label, onclick, attributes = {}) => html("button", { type: "button", onclick, ...attributes }, label);
+// Not `disabled`, which drops the focus and so hands the keyboard to JupyterLab.
+const disable = (control, off) => control.setAttribute("aria-disabled", String(Boolean(off)));
 const hint = (...words) => html("p", { class: "hint" }, words);
 const number = (value) => value.toLocaleString("en-US");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -31,8 +31,8 @@ function resultPanel(kernel) {
   const [network, lists] = [networkPanel(select), listsPanel(kernel, select)];
   const [timeline, cutoff, decisions] = [timelinePanel(), cutoffPanel(kernel), decisionsPanel(kernel)];
   const [totals, notices, saved] = [html("div", { class: "totals" }), html("div", { class: "notices" }), hint()];
-  const undo = button("Undo", () => kernel.ask("undo", {}, "Undoing"));
-  const download = button("Download", () => kernel.download(), { title: "The posts, terms, network, report and study.json" });
+  const undo = button("Undo", () => kernel.busy || kernel.ask("undo", {}, "Undoing"));
+  const download = button("Download", () => kernel.busy || kernel.download(), { title: "The posts, terms, network, report and study.json" });
   const element = html(
     "div",
     { class: "result" },
@@ -58,8 +58,7 @@ function resultPanel(kernel) {
       total("seeded", view.seeded, "with the seed"),
       total("added", view.kept - view.seeded, `added by ${view.method}`),
     );
-    fill(notices, view.notices.map((notice) => html("p", { class: "notice" }, notice)));
-    fill(saved, view.command ? ["Your decisions are saved. To get these posts again: ", html("code", {}, view.command)] : []);
+    fill(notices, view.notices.map((notice) => html("p", { class: "notice" }, notice)), view.reading ? hint(view.reading) : null);
     network.show(view.network);
     timeline.show(view.timeline);
     cutoff.show();
@@ -72,12 +71,13 @@ function resultPanel(kernel) {
     if (!view.seed) return;
     if (view !== shown) show(view);
     else if (kernel.error && !sent) cutoff.show();
-    undo.disabled = !view.can_undo || Boolean(kernel.busy);
-    download.disabled = Boolean(kernel.busy);
+    disable(undo, !view.can_undo || kernel.busy);
+    disable(download, kernel.busy);
     if ([view, sent, queued].every((each, index) => each === listed?.[index])) return;
     listed = [view, sent, queued];
     lists.update();
     decisions.update();
+    fill(saved, sent ? "Saving…" : view.command && ["Your decisions are saved. To get these posts again: ", html("code", {}, view.command)]);
   }
 
   return { element, update };
@@ -109,13 +109,14 @@ function studiesPanel(kernel) {
 
 function render({ model, el }) {
   const kernel = new Kernel(model, () => update());
-  const [form, result] = [searchForm(kernel), resultPanel(kernel)];
-  const welcome = welcomePanel(model.get("offer").examples, form);
   const status = html("div", { class: "status", role: "status" });
   const error = html("p", { class: "notice error", role: "alert" });
-  // MathJax would read the dollar signs in posts, and JupyterLab would take keys for its own shortcuts.
-  const guards = { class: "torhid-explorer tex2jax_ignore mathjax_ignore", "data-lm-suppress-shortcuts": "true" };
-  const root = html("div", guards, form.element, status, error, welcome, result.element, studiesPanel(kernel));
+  const [form, result] = [searchForm(kernel, [status, error]), resultPanel(kernel)];
+  const welcome = welcomePanel(model.get("offer").examples, form);
+  // MathJax would read the dollar signs in posts, and JupyterLab would take plain keys for its shortcuts.
+  const onkeydown = (event) => event.ctrlKey || event.metaKey || event.stopPropagation();
+  const guards = { class: "torhid-explorer tex2jax_ignore mathjax_ignore", tabindex: -1, onkeydown };
+  const root = html("div", guards, form.element, welcome, result.element, studiesPanel(kernel));
 
   function showStatus() {
     const { busy } = kernel;
@@ -125,11 +126,15 @@ function render({ model, el }) {
   }
 
   function update() {
+    const focused = root.contains(document.activeElement);
     showStatus();
+    const fresh = error.textContent !== kernel.error;
     [error.textContent, error.hidden] = [kernel.error, !kernel.error];
+    if (fresh && focused) error.scrollIntoView({ block: "nearest" });
     welcome.hidden = Boolean(kernel.view.seed);
     form.update();
     result.update();
+    if (focused && !root.contains(document.activeElement)) root.focus({ preventScroll: true });
   }
 
   const warn = (event) => kernel.sent && event.preventDefault();

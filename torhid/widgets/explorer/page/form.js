@@ -22,8 +22,8 @@ function fields(title) {
   return { element, show, values: () => Object.fromEntries(filled().map((each) => [each.name, each.value.trim()])) };
 }
 
-/** The seed box, the choice of posts and the advanced panel. */
-function searchForm(kernel) {
+/** The seed box, the choice of posts and the advanced panel. `messages` go above that long panel. */
+function searchForm(kernel, messages) {
   const { model } = kernel;
   const offer = model.get("offer");
   const typed = { spellcheck: "false", autocomplete: "off" };
@@ -48,8 +48,8 @@ function searchForm(kernel) {
     { class: "search", onsubmit: explore, oninput: () => (estimate.hidden = true) },
     html("div", { class: "ask" }, seed, go),
     html("div", { class: "inline" }, "Posts", source, path, file, live, opener),
+    html("div", {}, messages, estimate),
     advanced,
-    estimate,
   );
 
   function openAdvanced() {
@@ -122,5 +122,5 @@ function searchForm(kernel) {
     showSource();
     element.requestSubmit();
   };
-  return { element, start, update: () => (go.disabled = Boolean(kernel.busy)) };
+  return { element, start, update: () => disable(go, kernel.busy) };
 }

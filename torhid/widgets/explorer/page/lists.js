@@ -67,7 +67,6 @@ function questionCard(kernel) {
     const chosen = answers[event.key.toLowerCase()];
     if (!chosen || !current || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    event.stopPropagation();
     answer(chosen[2]);
   };
   const element = html("div", { class: "question", tabindex: 0, "data-key": "question", "aria-label": "Post to label", onkeydown });
@@ -148,7 +147,7 @@ function listsPanel(kernel, select) {
 
   function open(name) {
     [tab, body.scrollTop] = [name, 0];
-    update();
+    select(null);
     if (name === "Label") question.element.focus({ preventScroll: true });
   }
 
