@@ -179,7 +179,7 @@ class Audit:
         return to_pandas(table.with_columns(weight=pl.when(labels.is_not_null()).then(weight)))
 
     def strata(self) -> pd.DataFrame:
-        """Return each stratum's posts, their range of scores, and how many were drawn and given each label."""
+        """Return each stratum's size and range of scores, and the posts drawn and given each label."""
         import pandas as pd
 
         sample, table = self.sample(), []
@@ -241,6 +241,8 @@ class Audit:
             notes.append("These posts are invented, and the figures are evidence of nothing.")
         if labels:
             notes.append("In brackets are 95% intervals. Recall is within the archive.")
+        if 0 < len(labels) < len(self.task):
+            notes.append("The figures are provisional until every post is labelled.")
         if UNSURE in labels or None in labels:
             counted = "half, and widen the intervals" if self.unsure == "either" else self.unsure
             notes.append(

@@ -56,7 +56,9 @@ class Cells:
             np.bincount(cell[which], minlength=2 * len(NAMES)).reshape(2, -1)
             for which in (slice(None), answers == 1, np.isnan(answers))
         )
-        return cls(np.stack([strata.sizes - inside, inside]), labelled, relevant * 1.0, unsure * 1.0)
+        return cls(
+            np.stack([strata.sizes - inside, inside]), labelled, relevant.astype(float), unsure.astype(float)
+        )
 
     def projected(self, labelled: NDArray[np.int64]) -> Cells:
         """Suppose that the strata had this many labels each, and that the rates seen so far held."""

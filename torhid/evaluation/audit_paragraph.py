@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,10 @@ def _dataset(audit: Audit) -> Iterable[str]:
     directions = {"excluded": request.exclude, "accepted": request.accept, "rejected": request.reject}
     done = [f"{verb} {query}" for verb, query in directions.items() if str(query)]
     done += [f"gave the method labels for {_count(len(request.labels), 'post')}"] * bool(request.labels)
+    usual = asdict(type(topic.settings)())
+    done += [
+        f"set {name} to {value}" for name, value in asdict(topic.settings).items() if value != usual[name]
+    ]
     if done:
         yield f"We {_listed(done)}."
 

@@ -70,6 +70,10 @@ class Strata:
         """Share out labels by highest averages, under which a larger sample takes none from any stratum."""
         is_kept = np.arange(len(NAMES)) <= ADDED_NEAR
         claims = np.minimum(self.sizes, LARGEST * max(self.sizes[is_kept].sum(), 1)) * list(DENSITY.values())
+        # The seed's posts and the added posts each have a figure of their own, however few they are.
+        added = claims[[ADDED, ADDED_NEAR]].sum()
+        if added and claims[SEED]:
+            claims[SEED] = np.clip(claims[SEED], added / 3, added * 1.5)
         for side, share in ((is_kept, KEPT_SHARE), (~is_kept, 1 - KEPT_SHARE)):
             claims[side] *= share / (claims[side].sum() or 1)
         most = np.minimum(self.sizes, size)
@@ -95,4 +99,4 @@ def _at_ranks(scores: Scores, ranks: list[int]) -> Scores:
     if not len(scores):
         return scores
     places = np.maximum(len(scores) - 1 - np.array(ranks), 0)
-    return np.partition(scores, places)[places]
+    return np.partition(scores, places).take(places)
