@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import orjson
 import polars as pl
@@ -108,15 +109,16 @@ def write_xlsx(
             for name, table in tables.items():
                 sheet = book.add_worksheet(name)
                 sheet.freeze_panes(1, 0)
+                sheet.set_row(0, None, bold)
                 for place, title in enumerate(table.columns):
                     # Excel shows a long text as ##### in a cell of the text format.
                     width, style = {"text": (80, wrapped), "id": (22, text)}.get(title, (16, None))
                     sheet.set_column(place, place, width, style)
-                    sheet.write_string(0, place, title, bold)
+                    _write_text(sheet, 0, place, title)
                     if choices and title in choices:
                         listed = {"validate": "list", "source": list(choices[title])}
                         sheet.data_validation(1, place, table.height, place, listed)
-                by_type = {pl.String(): sheet.write_string, pl.Boolean(): sheet.write_boolean}
+                by_type = {pl.String(): partial(_write_text, sheet), pl.Boolean(): sheet.write_boolean}
                 writers = [by_type.get(kind, sheet.write_number) for kind in table.dtypes]
                 for row, values in enumerate(table.iter_rows(), 1):
                     for place, value in enumerate(values):
@@ -124,6 +126,14 @@ def write_xlsx(
                             writers[place](row, place, value)
     except FileCreateError as error:
         raise error.args[0] from None
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take such a text for its own markup, and write it unescaped.
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, place, text)
 
 
 def check_sheet_rows(rows: int) -> None:

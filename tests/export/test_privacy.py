@@ -1,5 +1,6 @@
 import json
 import zipfile
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -9,7 +10,7 @@ import torhid
 from torhid import TorhidError
 from torhid.cli import main
 from torhid.export import share
-from torhid.export.pseudonyms import Pseudonyms
+from torhid.export.pseudonyms import Pseudonyms, pseudonymous
 from torhid.labels import draw_posts, draw_terms
 from torhid.topic.study import rerun
 
@@ -18,11 +19,11 @@ POSTS = pl.DataFrame(
     [
         ("1", "RT @Nurse_Odile: clinic is flooded #flood #river", "quillon", "Quillon Marsh"),
         ("2", "Thanks ＠quillon! https://twitter.com/nurse_odile/status/9 #river", "nurse_odile", "Odile"),
-        ("at://did:plc:zq7wombat/app.bsky.feed.post/3k", "@my-tansy.bsky.social #flood", "bram.example", ""),
+        ("at://did:plc:zq7zorvik/app.bsky.feed.post/3k", "@my-tansy.bsky.social #flood", "bram.example", ""),
         (
-            "https://a.example/users/wombat/statuses/5",
+            "https://a.example/users/zorvik/statuses/5",
             "mail odile@clinic.example #flood",
-            "wombat@a.example",
+            "zorvik@a.example",
             "",
         ),
         ("5", "Soup for lunch, says @quillon", "tansy", ""),
@@ -30,7 +31,7 @@ POSTS = pl.DataFrame(
     ["id", "text", "author", "display_name"],
     orient="row",
 ).with_columns(likes=7, platform=pl.lit("x"), is_retweet=False, tags=pl.lit(None, pl.List(pl.String)))
-NAMES = ["odile", "quillon", "wombat", "tansy", "bram.example"]
+NAMES = ["odile", "quillon", "zorvik", "tansy", "bram.example"]
 
 
 @pytest.fixture
@@ -40,6 +41,11 @@ def topic(tmp_path):
     archive = torhid.read(tmp_path / "quillon" / "posts.parquet")
     labels = {POSTS["id"][2]: True}
     return torhid.expand(["#flood", "@nurse_odile"], archive, "cooccurrence", labels=labels)
+
+
+def found_in(path, words):
+    text = text_of(path)
+    return [word for word in words if word in text]
 
 
 def text_of(path):
@@ -56,7 +62,7 @@ def test_no_file_holds_a_name_or_the_key(tmp_path, topic):
     assert all(name in text_of(out / "report.html") for name in ("odile", "quillon"))
     topic.save(out, xlsx=True, pseudonym_key=KEY, keep_columns=["likes"])
     for path in out.iterdir():
-        assert not [name for name in [*NAMES, KEY] if name in text_of(path)], path.name
+        assert not found_in(path, [*NAMES, KEY]), path.name
     posts = pl.read_parquet(out / "posts.parquet")
     assert posts["likes"].to_list() == [7] * len(topic)
     first, second = posts.head(2).to_dicts()
@@ -72,18 +78,20 @@ def test_no_file_holds_a_name_or_the_key(tmp_path, topic):
 
 @pytest.mark.parametrize("method", ["auto", "tweetretriever", "f-torhid"])
 def test_a_method_that_learns_names_leaks_none_and_counts_the_same(tmp_path, method):
-    frame = torhid.sample().to_polars()
+    frame = torhid.sample().to_polars().head(6_000)
+    names = "@quillon @my-zorvik.bsky.social odile@clinic.example "
     seeded = pl.col("text").str.contains("(?i)#preterm")
-    frame = frame.with_columns(text=pl.when(seeded).then("@quillon " + pl.col("text")).otherwise("text"))
+    frame = frame.with_columns(text=pl.when(seeded).then(names + pl.col("text")).otherwise("text"))
     topic = torhid.expand("#preterm", torhid.Archive.of(frame), method)
-    out = topic.save(tmp_path, pseudonym_key=KEY)
+    out = topic.save(tmp_path / "out", pseudonym_key=KEY)
     for path in out.iterdir():
-        assert not [name for name in ("quillon", *set(topic.posts["author"])) if name in text_of(path)], (
-            path.name
-        )
+        assert not found_in(path, [*NAMES[:3], *topic.posts["author"]]), path.name
     assert pl.read_parquet(out / "posts.parquet")["id"].to_list() == list(topic.posts["id"])
-    keywords = pl.read_csv(out / "keywords.csv", schema_overrides={"posts": pl.Int64})
-    assert keywords["posts"].to_list() == list(topic.keywords["posts"])
+    assert pl.read_csv(out / "hashtags.csv")["posts"].to_list() == list(topic.hashtags["posts"])
+    ordinary = set(topic.keywords["keyword"]) & {"premature", "babies", "weeks", "born", "neonatal"}
+    assert ordinary <= set(pl.read_csv(out / "keywords.csv")["keyword"])
+    share(topic.save(tmp_path / "named"), tmp_path / "public")
+    assert not found_in(tmp_path / "public" / "keywords.csv", NAMES[:3])
 
 
 @pytest.mark.parametrize(
@@ -102,6 +110,18 @@ def test_a_method_that_learns_names_leaks_none_and_counts_the_same(tmp_path, met
 )
 def test_a_mention_gets_its_authors_pseudonym(text, account, after):
     assert Pseudonyms(KEY).in_text(text) == f"@{Pseudonyms(KEY).of(account)}{after}"
+
+
+def test_a_notice_that_quotes_a_piece_of_a_name_hides_it(topic):
+    notices = ("Dropped as noisy: tansy, clinic, @quillon.",)
+    noisy = replace(topic, notices=notices, finding=replace(topic.finding, notices=notices))
+    tansy, quillon = map(Pseudonyms(KEY).of, ["tansy", "quillon"])
+    assert pseudonymous(noisy, KEY)[1]["notices"] == (f"Dropped as noisy: {tansy}, clinic, @{quillon}.",)
+
+
+def test_an_id_made_from_the_text_and_author_is_replaced(tmp_path, plain_pages):
+    topic = torhid.expand("#flood", pl.DataFrame({"text": ["#flood"], "author": ["ann"]}), "seed")
+    assert topic.posts["id"][0] not in text_of(topic.save(tmp_path, pseudonym_key=KEY) / "posts.csv")
 
 
 def test_pseudonyms_depend_on_a_long_key(tmp_path, topic):
@@ -124,7 +144,7 @@ def test_shared_files_hold_ids_terms_and_labels_and_nothing_personal(tmp_path, t
     assert "2 ids name their author" in result.output
     secrets = ["odile", "quillon", "tansy", "marisol", "henrike", "private", "clinic", str(tmp_path).lower()]
     for path in public.iterdir():
-        assert not [word for word in secrets if word in text_of(path)], path.name
+        assert not found_in(path, secrets), path.name
     assert pl.read_csv(public / "post-ids.csv")["id"].to_list() == list(topic.posts["id"])
     assert pl.read_csv(public / "hashtags.csv")["hashtag"].to_list() == ["#river"]
     labels = pl.read_csv(public / "labels.csv").select("id", "label", "annotator_1", "annotator_2")

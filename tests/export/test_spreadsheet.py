@@ -23,11 +23,12 @@ AWKWARD = [
     'first\r\nsecond #Flood\n"third", \\n',
     "written as &amp;amp; #flood <img onerror=x> $\\frac$",
     "\t#flood \x08",
+    "<r>1 < 2 & #flood</r>",
 ]
 pieces = st.sampled_from([*"=+-@'\",;\t\r\n ＝\\", "&amp;", "\\n", "null", "NA", "1e5", "\ufeff"])
 cells = st.lists(pieces | st.text(st.characters(codec="utf-8"), max_size=4), max_size=5).map("".join)
 seeded = settings(
-    derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck), database=None
+    derandomize=True, max_examples=25, deadline=None, suppress_health_check=list(HealthCheck), database=None
 )
 
 

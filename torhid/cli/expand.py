@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,6 +59,7 @@ _BESIDE_A_STUDY = {
 @click.pass_context
 def command(
     context: click.Context,
+    /,
     out: str,
     study: str | None,
     allow_changes: bool,
@@ -125,7 +127,7 @@ def _check_combination(context: click.Context) -> None:
 def _pseudonym_key() -> str:
     if key := os.environ.get(KEY_VARIABLE):
         return key
-    if not click.get_text_stream("stdin").isatty():
+    if not sys.stdin.isatty():
         raise TorhidError(f"--pseudonyms needs a secret key. Put it in the variable {KEY_VARIABLE}.")
     return str(click.prompt("Pseudonym key", hide_input=True, confirmation_prompt=True, err=True))
 

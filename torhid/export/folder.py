@@ -5,6 +5,7 @@ changed since, is the user's.
 """
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,8 @@ def check(folder: Path, names: Iterable[str], kind: str, inputs: Iterable[str] =
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     if not nearest.is_dir():
         raise TorhidError(f"{nearest} is a file, so results cannot go into {folder}. Choose another folder.")
+    if not os.access(nearest, os.W_OK):
+        raise TorhidError(f"You may not write in {nearest}. Choose another folder.")
     replaceable = ours(folder, kind)
     read = {Path(each).resolve() for each in inputs}
     waiting = (path.name for path in (folder / _FINISHED).glob("*"))

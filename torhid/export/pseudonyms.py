@@ -6,7 +6,7 @@ examples, figure and report) never sees them.
 
 import hmac
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,13 +14,15 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import NDArray
 
 from torhid.archive import Archive, Part
 from torhid.errors import TorhidError
 from torhid.methods.contract import Finding, Request, Scorer, Scores
 from torhid.posts import SCHEMA
-from torhid.query import parse
+from torhid.query import Term, find_terms, parse
+from torhid.readers.ids import DERIVED
 from torhid.tokens import Rows, Tokens
 from torhid.topic import Topic
 from torhid.topic.model import describe
@@ -31,6 +33,9 @@ MIN_KEY_LENGTH = 16
 #: Ids that hold their author's name or account, as those of Bluesky and Mastodon do.
 NAMING_ID = r"did:[a-z]+:|at://|/users/|/profile/|@"
 
+# An id made from a post's content would let a guess at its author be checked.
+_TELLING_ID = rf"{NAMING_ID}|^{DERIVED}|~"
+_SEED_POSTS = 50_000
 _HOST = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
 _LETTER = r"A-Za-z0-9_À-ÖØ-öø-ɏ"
 _HANDLE = rf"[{_LETTER}]+(?:(?:-+[a-z0-9]+)*(?:\.[a-z0-9_][a-z0-9_-]*)+)?(?:@{_HOST})?"
@@ -47,6 +52,21 @@ NAMING_TEXT = r"(?i)[@＠]|\.com/|/profile/|/users/|did:"
 def without_names(text: str) -> str:
     """Replace every account in a text by one and the same placeholder."""
     return _NAME.sub("@account", text)
+
+
+def pieces_of_names(examples: Mapping[str, Sequence[str]]) -> list[str]:
+    """Find the keywords that may be part of a name: their example posts do not show them outside one.
+
+    >>> pieces_of_names({"lee": ["Hi @ann-lee.example.org"], "hi": ["Hi @ann-lee.example.org"]})
+    ['lee']
+    """
+    texts = [without_names(" ".join(each)) for each in examples.values()]
+    shown = Tokens.of(pl.Series(texts, dtype=pl.String)).lists().to_list()
+    return [
+        keyword
+        for keyword, tokens in zip(examples, shown, strict=True)
+        if not all(word[0] in "@#" or {word, f"#{word}"} & set(tokens) for word in keyword.split())
+    ]
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,14 +95,14 @@ class Pseudonyms:
         return (found["before"] or found["link"] or "") + self.of(name)
 
     def of_id(self, post: str) -> str:
-        """Replace an id if it names its author."""
-        return "post_" + self._digest(post) if re.search(NAMING_ID, post) else post
+        """Replace an id if it tells its author."""
+        return "post_" + self._digest(post) if re.search(_TELLING_ID, post) else post
 
     def in_column(self, column: pl.Series) -> pl.Series:
         """Replace the names in a column of posts or of terms."""
         if column.dtype != pl.String:
             return column
-        special = {"author": (r"\S", self.of), "id": (NAMING_ID, self.of_id)}
+        special = {"author": (r"\S", self.of), "id": (_TELLING_ID, self.of_id)}
         wanted, change = special.get(column.name, (NAMING_TEXT, self.in_text))
         old = column.filter(column.str.contains(wanted)).unique()
         return column.replace(old, pl.Series(map(change, old.to_list()), dtype=pl.String))
@@ -90,38 +110,39 @@ class Pseudonyms:
 
 class _PseudonymousPart(Part):
     def __init__(self, named: Part, pseudonyms: Pseudonyms, keep_columns: Sequence[str]) -> None:
-        self.named, self._pseudonyms, self._shown = named, pseudonyms, {*SCHEMA, *keep_columns}
+        self._named, self._pseudonyms, self._shown = named, pseudonyms, {*SCHEMA, *keep_columns}
 
     def __len__(self) -> int:
-        return len(self.named)
+        return len(self._named)
 
     def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
-        posts = self.named.read(columns, rows)
+        posts = self._named.read(columns, rows)
         return pl.DataFrame([self._pseudonyms.in_column(each) for each in posts if each.name in self._shown])
 
     @cached_property
     def _vocabulary(self) -> pl.Series:
-        return self._pseudonyms.in_column(self.named.tokens.vocabulary)
+        return self._pseudonyms.in_column(self._named.tokens.vocabulary)
 
     @property
     def tokens(self) -> Tokens:
-        return replace(self.named.tokens, vocabulary=self._vocabulary)
+        return replace(self._named.tokens, vocabulary=self._vocabulary)
 
     @property
     def hashes(self) -> NDArray[np.uint64]:
-        return self.named.hashes
+        return self._named.hashes
 
 
 @dataclass(frozen=True)
-class _PseudonymousScorer:
+class _ReticentScorer:
+    """Gives no reasons, because they quote the model's words, and those may be names without their @."""
+
     named: Scorer
-    pseudonyms: Pseudonyms
 
-    def score(self, part: Any) -> Scores:
-        return self.named.score(part.named)
+    def score(self, part: Part) -> Scores:
+        return self.named.score(part)
 
-    def explain(self, part: Any, rows: Rows) -> pl.Series:
-        return self.pseudonyms.in_column(self.named.explain(part.named, rows).rename("reason"))
+    def explain(self, part: Part, rows: Rows) -> pl.Series:
+        return pl.repeat("the method's score", len(rows), dtype=pl.String, eager=True)
 
     def state(self) -> dict[str, Any]:
         raise TorhidError("A model holds the names that it learned from, so it is not saved with pseudonyms.")
@@ -135,7 +156,7 @@ def pseudonymous(topic: Topic, key: str, keep_columns: Sequence[str] = ()) -> tu
     if unknown := sorted(set(keep_columns) - present):
         extra = ", ".join(sorted(present - set(SCHEMA))) or "none"
         raise TorhidError(f"The posts have no column {unknown[0]!r} to keep. Their extra columns: {extra}.")
-    scorer = _PseudonymousScorer(topic.model.scorer, pseudonyms)
+    scorer = _ReticentScorer(topic.model.scorer)
     request = _request(topic.request, pseudonyms)
     parts = [_PseudonymousPart(part, pseudonyms, keep_columns) for part in archive.parts]
     # Without the archive's mapper, since the key must not travel to a cluster.
@@ -143,8 +164,8 @@ def pseudonymous(topic: Topic, key: str, keep_columns: Sequence[str] = ()) -> tu
         topic,
         archive=Archive(parts, [pseudonyms.in_text(each) for each in archive.notices]),
         model=replace(topic.model, request=request, scorer=scorer),
-        finding=_finding(topic.finding, scorer, pseudonyms),
-        notices=tuple(map(pseudonyms.in_text, topic.notices)),
+        finding=_finding(topic, scorer, pseudonyms),
+        notices=_notices(topic, pseudonyms),
     )
     study = without_paths(record(topic)) | describe(request)
     return hidden, study | {
@@ -162,9 +183,26 @@ def _request(request: Request, pseudonyms: Pseudonyms) -> Request:
     return replace(request, labels=labels, **queries)
 
 
-def _finding(finding: Finding, scorer: Scorer, pseudonyms: Pseudonyms) -> Finding:
+def _notices(topic: Topic, pseudonyms: Pseudonyms) -> tuple[str, ...]:
+    """A method's notices quote words of the seed's posts, which may be pieces of names."""
+    words = sorted(set(re.findall(r"\w+", " ".join(topic.finding.notices))))
+    seeded = topic.archive.take(np.flatnonzero(topic.seeded)[: _SEED_POSTS if words else 0])
+    texts, holders = seeded.read(["text"])["text"], find_terms(list(map(Term.of, words)), seeded.tokens())
+    examples = {
+        word: texts[rows[:20]].to_list() for word, rows in zip(words, holders, strict=True) if len(rows)
+    }
+    hidden = {word: pseudonyms.of(word) for word in pieces_of_names(examples)}
+    notices = map(pseudonyms.in_text, topic.notices)
+    return tuple(re.sub(r"\w+", lambda word: hidden.get(word[0], word[0]), each) for each in notices)
+
+
+def _finding(topic: Topic, scorer: Scorer, pseudonyms: Pseudonyms) -> Finding:
+    finding = topic.finding
+    pieces = pieces_of_names(dict(zip(topic.keywords["keyword"], topic.keywords["examples"], strict=True)))
     hashtags, keywords, broader = (
-        table.with_columns(map(pseudonyms.in_column, table))
+        table.select(pseudonyms.in_column(table["term"]), cs.numeric(), cs.boolean()).filter(
+            ~pl.col("term").is_in(pieces)
+        )
         for table in (finding.hashtags, finding.keywords, finding.broader)
     )
     network = None if finding.network is None else nx.relabel_nodes(finding.network, pseudonyms.in_text)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from torhid.errors import TorhidError
 from torhid.export import folder as folders
-from torhid.export.pseudonyms import NAMING_ID, NAMING_TEXT, without_names
+from torhid.export.pseudonyms import NAMING_ID, NAMING_TEXT, pieces_of_names, without_names
 from torhid.export.results import KIND, TERM_TABLES
 from torhid.readers.ids import DERIVED
 from torhid.spreadsheet import write_csv
@@ -57,16 +58,18 @@ def share(results: Place, folder: Place, labels: Iterable[Place] = ()) -> list[s
     notices = _notices(pl.concat([*ids, pl.Series("id", list(study["labels"]), pl.String)]).unique(), public)
     with folders.replacing(folder, [*tables, STUDY_FILE], "shared files", public) as new:
         for name, table in tables.items():
-            # The terms were read as they were written, with their guards in place.
-            write_csv(table, new / name) if "id" in table.columns else table.write_csv(
-                new / name, include_bom=True
-            )
+            write_csv(table, new / name)
     return notices
 
 
 def _terms(path: Path) -> pl.DataFrame:
-    table = pl.read_csv(path, infer_schema=False, glob=False).select(pl.exclude("^example_.*$"))
-    return table.filter(~pl.any_horizontal(pl.all().str.contains(NAMING_TEXT).fill_null(False)))
+    table = pl.read_csv(path, infer_schema_length=None, schema_overrides={"keyword": pl.String}, glob=False)
+    term, examples = pl.first(), cs.starts_with("example_")
+    texts = table.select(term, pl.concat_list(examples.cast(pl.String)).list.drop_nulls())
+    naming = term.str.contains(NAMING_TEXT) | term.is_in(pieces_of_names(dict(texts.iter_rows())))
+    # A method's own columns of text may quote posts.
+    facts = cs.by_name("score", "posts", "new_posts", "kept_posts", "authors", "first_day", "last_day")
+    return table.filter(~naming).select(term, facts | cs.numeric() | cs.boolean())
 
 
 def _labels(place: Place) -> pl.DataFrame:
@@ -95,8 +98,8 @@ def _public(study: dict[str, Any]) -> dict[str, Any]:
         name: list(map(without_names, study[name])) for name in ("seed", "exclude", "accept", "reject")
     }
     redacted = study.get("redacted", False) or any(study[name] != each for name, each in queries.items())
-    notices = list(map(without_names, study["notices"]))
-    return without_paths(study) | queries | {"notices": notices, "redacted": redacted}
+    # Notices may quote words of posts.
+    return without_paths(study) | queries | {"notices": [], "redacted": redacted}
 
 
 def _notices(ids: pl.Series, study: dict[str, Any]) -> list[str]:

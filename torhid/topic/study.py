@@ -46,6 +46,7 @@ def record(topic: Topic, folder: Path | None = None) -> dict[str, Any]:
             "invented": archive.invented,
             "files": [_describe_file(path, folder) for path in _paths(archive)],
             "options": archive.options,
+            "source": getattr(topic, "source", None),
         },
         "result": {
             "posts": len(topic),
@@ -170,7 +171,7 @@ def _read_input(path: str | PathLike[str], posts: Any = None) -> Archive:
     recorded = load(path)["input"]
     if posts is None and recorded["files"]:
         posts = inputs(path)
-    elif posts is None and recorded["invented"]:
+    elif posts is None and recorded["invented"] and not recorded.get("source"):
         from torhid.datasets import sample
 
         posts = sample()
