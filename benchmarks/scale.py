@@ -76,7 +76,7 @@ def found(kept_csv, posts, seed):
     return [f"{len(kept):,}", f"{right / len(kept):.2f}", f"{right / len(wanted):.2f}"]
 
 
-def measure(posts, scratch, with_plain):
+def measure(posts, scratch, in_memory):
     """Run every step once. Return each one's cost and what it found."""
     archive, out, steps = scratch / "archive", scratch / "out", {}
     shutil.rmtree(archive, ignore_errors=True)
@@ -91,9 +91,8 @@ def measure(posts, scratch, with_plain):
     steps["import"] = imported, ["", "", ""]
     steps["import, then the first seed"] = imported.then(first), cells
     steps["the next seed, a rare one"] = expand(RARE, archive)
-    steps["the common seed again"] = expand(COMMON, archive)
-    steps["the first seed, straight from the file"] = expand(COMMON, posts)
-    if with_plain:
+    if in_memory:
+        steps["the first seed, straight from the file"] = expand(COMMON, posts)
         cost = run(sys.executable, "-c", PLAIN_ROUTE, posts, COMMON, scratch / "plain.csv")
         steps["the plain route"] = cost, found(scratch / "plain.csv", posts, COMMON)
     return steps
@@ -112,7 +111,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sizes", nargs="+", type=int, default=[1_000_000, 10_000_000])
     parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--plain-up-to", type=int, default=2_000_000, help="it holds everything in memory")
+    parser.add_argument(
+        "--in-memory-up-to", type=int, default=2_000_000, help="for the steps with no archive"
+    )
     parser.add_argument("--keep", type=Path, help="a folder that keeps the generated posts between runs")
     options = parser.parse_args()
     print(f"{machine()}\n")
@@ -124,7 +125,7 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             posts = generated_posts(size, options.keep or Path(scratch))
             runs = [
-                measure(posts, Path(scratch), size <= options.plain_up_to) for _ in range(options.repeats)
+                measure(posts, Path(scratch), size <= options.in_memory_up_to) for _ in range(options.repeats)
             ]
         steps = {name: min(each[name] for each in runs) for name in runs[0]}
         plain, _ = steps.get("the plain route", (None, None))
