@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -14,17 +15,17 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from torhid.archive import Archive
+from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.follow.keywords import Change, Keywords, one_term
 from torhid.follow.learner import FEWEST_POSTS, Learner
 from torhid.follow.replay import Replay
 from torhid.follow.settings import FollowSettings
 from torhid.follow.status import Status
-from torhid.follow.writers import TRAINING, Writers
-from torhid.methods.contract import Request
-from torhid.methods.vanderveen.settings import TweetRetrieverSettings
-from torhid.methods.vanderveen.tweetretriever import background_posts
+from torhid.follow.writers import TRAINING, Writers, read_log
+from torhid.methods.vanderveen.keywords import as_terms, stop_words
 from torhid.query import And, Not, Or, Query, QueryLike, Term, parse
+from torhid.reading import read
 from torhid.sources import open_source
 from torhid.sources.clauses import clauses
 from torhid.sources.feed import Batch
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 OVERLAP_SPAN = timedelta(days=1)
 #: Seed posts take at most this share of a cap, and everyday posts twice that, before the stream has the rest.
 TRAINING_SHARE = 1 / 12
+EVERYDAY_WORDS = 10
 
 
 class Follower:
@@ -90,19 +92,27 @@ class Follower:
         if self._service and self._service.max_posts:
             size = min(size, int(self._service.max_posts * TRAINING_SHARE))
         self._learner, self._to_fetch = Learner(self.settings.seed_posts), size
+        if self.settings.background:
+            everyday = read(self.settings.background)
+            rows = everyday.shuffled(np.flatnonzero(~everyday.mask(self.seed)))
+            self._learner.learn_background(everyday.tokens(rows[: 2 * self._learner.size]))
         self._keywords = Keywords(self.seed, self._exclude, self.settings)
         self._orders: SimpleQueue[tuple[Term, bool]] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="torhid follow", daemon=True)
         self._ended, self._stopping = threading.Event(), False
         self._refreshed: datetime | None = None
-        self._sought_background = False
+        self._sought_with = 0
         self._failure: BaseException | None = None
         self.on_batch: Callable[[list[Change]], None] = lambda changes: None
         self.status = Status()
 
+    @property
+    def has_started(self) -> bool:
+        return self._thread.ident is not None
+
     def start(self) -> Self:
         """Follow in the background. Any key is asked for now."""
-        if self._thread.ident:
+        if self.has_started:
             raise TorhidError("A follower runs once. Make a new one with the same archive to go on.")
         self._writers = Writers(self.folder)
         self._writers.claim()
@@ -113,6 +123,8 @@ class Follower:
             self._writers.release()
             raise
         self.status = replace(self.status, state="learning")
+        # A kernel that is shut down must not leave its rules on the service.
+        atexit.register(self.stop)
         self._thread.start()
         return self
 
@@ -134,7 +146,7 @@ class Follower:
 
     def stop(self, wait: bool = True) -> None:
         """End the stream. The posts that have come are still stored."""
-        if self._thread.ident and not self._ended.is_set():
+        if self.has_started and not self._ended.is_set():
             self._stopping = True
             self._feed.stop()
             self._ended.wait(None if wait else 0)
@@ -151,9 +163,14 @@ class Follower:
         self._orders.put((term, False))
 
     @property
+    def posts(self) -> Archive:
+        """The matching posts so far."""
+        return Store(self.folder).open()
+
+    @property
     def log(self) -> pd.DataFrame:
         """Every start, stop, gap and change of keywords in this archive, with its time."""
-        return self._writers.logged()
+        return read_log(self.folder)
 
     def _query(self, keywords: Any) -> Query:
         return And.of([Or.of([self.seed, *keywords]), Not(self._exclude)])
@@ -181,10 +198,10 @@ class Follower:
             self._steer()
             with self._feed as feed:
                 for batch in feed:
-                    self._take(batch)
+                    status = self._take(batch)
                     if not self._stopping:
                         self._steer()
-                    self._report(batch)
+                    self._report(status, batch)
         except Stopped:
             pass
         except Exception as error:
@@ -194,11 +211,12 @@ class Follower:
                 self._note(
                     "stopped", str(self._failure or ("by the user" if self._stopping else "at the end"))
                 )
-                self._report(None)
+                self._report(self.status, None)
             finally:
                 self.status = replace(self.status, state="stopped", error=str(self._failure or ""))
                 self._writers.release()
                 self._ended.set()
+                atexit.unregister(self.stop)
 
     def _learn_from_the_past(self) -> None:
         wanted = self._query(())
@@ -211,7 +229,7 @@ class Follower:
     def _can_search(self) -> bool:
         return self._to_fetch >= FEWEST_POSTS / 2 and (self._service is None or self._service.can_search)
 
-    def _take(self, batch: Batch) -> None:
+    def _take(self, batch: Batch) -> Status:
         batch.posts = batch.posts.take(np.flatnonzero(self._writers.is_new(batch)))
         tokens, ids = batch.posts.tokens(), batch.posts.read(["id"])["id"]
         seeded = self.seed.mask(tokens)
@@ -225,7 +243,7 @@ class Follower:
             self._learner.learn_background(batch.others.tokens())
         for gap in batch.gaps:
             self._note("gap", str(gap))
-        self.status = self.status.after(batch, matched, seeded)
+        return self.status.after(batch, matched, seeded)
 
     def _steer(self) -> None:
         """Apply the user's orders and any refresh that is due."""
@@ -252,16 +270,21 @@ class Follower:
         return minutes is not None and has_news and now - self._refreshed >= timedelta(minutes=minutes)
 
     def _seek_background(self) -> None:
-        if self._sought_background or not self._can_search():
+        """Search for everyday posts by the seed posts' stop words, and again as those posts double."""
+        learner, wanted = self._learner, 2 * self._to_fetch
+        is_needed = len(learner.background) < wanted and len(learner.seeded) >= 2 * self._sought_with
+        if self.settings.background or not (is_needed and self._can_search()):
             return
-        self._sought_background = True
-        stored = self._service.holdings.archive() if self._service else Archive([])
-        everyday = stored.take(np.flatnonzero(~stored.mask(self.seed)))
-        if len(everyday) < FEWEST_POSTS:
-            seeded = self._writers.match.open().search(self.seed, self.settings.seed_posts)
-            ratio = TweetRetrieverSettings(background_ratio=max(2 * self._to_fetch / len(seeded), 0.2))
-            everyday = background_posts(Request(self.seed), self.source, seeded, ratio)
-        self._learner.learn_background(everyday.tokens())
+        self._sought_with = len(learner.seeded)
+        unseeded = Not(Or.of(self.seed.terms()))
+        everyday = (self._service.holdings.archive() if self._service else Archive([])).search(
+            unseeded, wanted
+        )
+        words = [word for word in stop_words(learner.seeded) if word != "rt"][:EVERYDAY_WORDS]
+        # Those of an earlier run serve again, even if some have been deleted.
+        if words and len(everyday) < 0.9 * wanted:
+            everyday = self.source.search(And.of([Or.of(as_terms(words)), unseeded]), wanted)
+        learner.learn_background(everyday.tokens(), afresh=True)
 
     def _overlap(self, term: Term) -> float | None:
         since = self._now() - OVERLAP_SPAN
@@ -272,7 +295,7 @@ class Follower:
     def _note(self, what: str, reason: str) -> None:
         self._keywords.changes.append(Change(self._now(), what, "", reason))
 
-    def _report(self, batch: Batch | None) -> None:
+    def _report(self, status: Status, batch: Batch | None) -> None:
         """Log the changes, save the state and publish the status."""
         keywords, writers = self._keywords, self._writers
         changes, keywords.changes = keywords.changes, []
@@ -282,7 +305,7 @@ class Follower:
             clock = {self._clock_note: batch.time.isoformat()} if batch and not self._service else {}
             writers.ledger.put({"keywords": keywords.state(), **clock})
         self.status = replace(
-            self.status,
+            status,
             state="following"
             if self._learner.is_ready
             else "following the seed, with too few posts to learn from",

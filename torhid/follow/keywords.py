@@ -129,7 +129,7 @@ class Keywords:
             score, descending=True, maintain_order=True
         )
         chosen: list[Term] = []
-        for name, factor in ranked.head(CANDIDATES + self._settings.keywords).iter_rows():
+        for name, factor, _ in ranked.head(CANDIDATES + self._settings.keywords).iter_rows():
             term = Term.of(name)
             if len(chosen) == self._settings.keywords:
                 break

@@ -11,6 +11,7 @@ from torhid.tokens import Mask, Tokens
 FEWEST_POSTS = 20
 #: A keyword is at least this many times likelier in a seed post than in an everyday one.
 MIN_FACTOR = 3
+_NONE = Tokens.of(pl.Series([], dtype=pl.String))
 
 
 class Learner:
@@ -21,9 +22,9 @@ class Learner:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.seeded = self.background = Tokens.of(pl.Series([], dtype=pl.String))
+        self.seeded = self.background = _NONE
         #: Seed posts that the last ranking has not seen.
-        self.unranked = 0
+        self.unranked = self._learnt = 0
         self._bayes: NaiveBayes | None = None
 
     @property
@@ -40,12 +41,15 @@ class Learner:
         new = rows[rows >= len(self.seeded)]
         self.seeded = both.take(rows[-self.size :])
         self.unranked += len(new)
-        # Now and then the model starts afresh from the newest posts, which bounds its vocabulary.
-        is_current = self._bayes is not None and self._bayes.match_posts + len(new) <= self.size * 1.25
+        self._learnt += len(new)
+        # Each quarter more, the model starts afresh, which bounds its vocabulary and keeps its balance.
+        is_current = self._learnt <= len(self.seeded) / 4
         self._bayes = self._bayes.updated(both.take(new)) if self._bayes and is_current else None
 
-    def learn_background(self, everyday: Tokens) -> None:
-        """Take in posts without the seed, until there are enough."""
+    def learn_background(self, everyday: Tokens, afresh: bool = False) -> None:
+        """Take in posts without the seed until there are enough, or in place of the earlier ones."""
+        if afresh and len(everyday):
+            self.background = _NONE
         if len(everyday) and (room := 2 * self.size - len(self.background)):
             self.background = Tokens.concat([self.background, everyday.take(np.arange(len(everyday))[:room])])
             self._bayes = None
@@ -54,13 +58,22 @@ class Learner:
         """Say which posts are on the topic. Until there is enough to learn from, all are."""
         if not self.is_ready:
             return np.ones(len(posts), bool)
-        self._bayes = self._bayes or NaiveBayes.fit(self.seeded, self.background)
+        if self._bayes is None:
+            everyday = self.background.take(np.arange(len(self.background))[: 2 * len(self.seeded)])
+            self._bayes, self._learnt = NaiveBayes.fit(self.seeded, everyday), 0
         return self._bayes.margins(posts) >= 0
 
     def ranking(self, min_count: int) -> pl.DataFrame:
-        """Rank terms by ProbFact, without stop words."""
+        """Rank terms by their occurrences times the log of their ProbFact `factor`.
+
+        ProbFact alone puts first the rare words that everyday posts happen to lack, and those bring no posts.
+        """
         self.unranked = 0
-        ranked = keywords.prob_fact(self.seeded, self.background, min_count)
-        return ranked.filter(
-            pl.col("score") > MIN_FACTOR, ~pl.col("term").is_in(keywords.stop_words(self.seeded))
+        factor = pl.col("factor")
+        return (
+            keywords.prob_fact(self.seeded, self.background, min_count)
+            .rename({"score": "factor"})
+            .filter(factor > MIN_FACTOR, ~pl.col("term").is_in(keywords.stop_words(self.seeded)))
+            .join(keywords.count_terms(self.seeded), on="term", maintain_order="left")
+            .select("term", factor, score=pl.col("count") * factor.log())
         )

@@ -61,6 +61,7 @@ class Replay:
         self.clock = to_utc(since) if since else _moment(self._times[0])
         self._end = self._index(to_utc(until)) if until else len(self._rows)
         self._query: Query = Or(())
+        self._counted = (0, 0), self.archive.tokens(self._rows[:0])
 
     def search(
         self,
@@ -73,18 +74,19 @@ class Replay:
 
     def count(self, query: QueryLike, since: Moment | None = None, until: Moment | None = None) -> int:
         first = self._index(to_utc(since)) if since else 0
-        rows = self._rows[first : self._index(min(to_utc(until or self.clock), self.clock))]
-        return (
-            self.archive.take(rows[-CHUNK:]).count(query)
-            if len(rows) <= CHUNK
-            else int(self.archive.mask(query)[rows].sum())
-        )
+        last = self._index(min(to_utc(until or self.clock), self.clock))
+        if last - first > CHUNK:
+            return int(self.archive.mask(query)[self._rows[first:last]].sum())
+        # A refresh counts many terms in one window.
+        if self._counted[0] != (first, last):
+            self._counted = (first, last), self.archive.tokens(self._rows[first:last])
+        return int(parse(query).mask(self._counted[1]).sum())
 
     def stream(self, query: QueryLike) -> Iterator[Archive]:
         return (batch.posts for batch in self.feed(parse(query)) if len(batch.posts))
 
     def estimate(self) -> str:
-        return f"Replaying {max(self._end - self._index(self.clock), 0):,} posts."
+        return f"{max(self._end - self._index(self.clock), 0):,} posts to replay."
 
     def spending(self) -> str:
         return f"Replayed up to {self.clock:%Y-%m-%d %H:%M} UTC."

@@ -55,6 +55,10 @@ class Status:
     changes: tuple[Change, ...] = ()
     _measured: tuple[datetime, int] | None = field(default=None, repr=False)
 
+    @property
+    def has_ended(self) -> bool:
+        return self.state == "stopped"
+
     def after(self, batch: Batch, matched: Mask, seeded: Mask) -> Status:
         """Count a batch in."""
         received, rates = self.received + len(matched), self.rates

@@ -74,15 +74,16 @@ class Writers:
                 line = asdict(change) | {"time": change.time.isoformat(timespec="seconds")}
                 file.write(json.dumps(line, ensure_ascii=False) + "\n")
 
-    def logged(self) -> pd.DataFrame:
-        """Return the whole log."""
-        path = self.folder / LOG
-        lines = [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
-        rows = [line | {"time": datetime.fromisoformat(line["time"])} for line in lines]
-        schema = {
-            "time": pl.Datetime("us", "UTC"),
-            "change": pl.String,
-            "keyword": pl.String,
-            "reason": pl.String,
-        }
-        return to_pandas(pl.DataFrame(rows, schema))  # type: ignore[arg-type]
+
+def read_log(folder: Path) -> pd.DataFrame:
+    """Return a follower's whole log."""
+    path = folder / LOG
+    lines = [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
+    rows = [line | {"time": datetime.fromisoformat(line["time"])} for line in lines]
+    schema = {
+        "time": pl.Datetime("us", "UTC"),
+        "change": pl.String,
+        "keyword": pl.String,
+        "reason": pl.String,
+    }
+    return to_pandas(pl.DataFrame(rows, schema))  # type: ignore[arg-type]

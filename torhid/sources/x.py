@@ -83,15 +83,17 @@ class X(Service[XSettings]):
         if len(written) > self._query_length:
             return None
         request = getattr(self._client, f"get_{self._scope}_tweets_count")
-        total, token = 0, None
+        total = 0
+        paging: dict[str, str] = {}
         while self.remaining >= self._posts_per_count:
             window = self._bounds(self._position(start), self._position(end))
             with self._reserved(self._posts_per_count):
-                meta = request(written, granularity="day", next_token=token, **window).get("meta", {})
+                meta = request(written, granularity="day", **paging, **window).get("meta", {})
             self.read += self._posts_per_count
             total += int(meta.get("total_tweet_count", meta.get("total_post_count", 0)))
             if not (token := meta.get("next_token")):
                 return total
+            paging = {"next_token": token}
         self.note_cap()
         return None
 

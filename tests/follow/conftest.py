@@ -1,0 +1,1 @@
+from sources.fixtures import launch, only_loopback, serve  # noqa: F401
