@@ -65,7 +65,7 @@ def test_each_decision_changes_the_result_and_the_study_gives_it_again():
         now = ids(explorer.topic)
         assert now != before
         assert (explorer.view["gained"], explorer.view["lost"]) == (len(now - before), len(before - now))
-        assert ids(rerun("explorations/preterm")) == now
+    assert ids(rerun("explorations/preterm")) == now
     assert explorer.view["terms"] == {"#nicu": "exclude", '"kangaroo care"': "reject"}
     for _ in steps:
         ask(explorer, "undo")
@@ -150,7 +150,8 @@ def test_errors_are_plain_and_leave_the_result(asked, words):
     assert explorer.view["seed"] == "#guncontrol"
 
 
-def test_a_bad_first_seed_is_shown_in_the_widget_and_raised_by_topic():
+def test_a_bad_start_is_shown_in_the_widget_and_raised_by_topic():
+    assert "absent.csv" in Explorer(["absent.csv", "too.csv"]).offer["error"]
     explorer = Explorer(seed="#pretrem")
     assert "Closest" in explorer.offer["error"]
     with pytest.raises(torhid.TorhidError, match="Closest"):

@@ -1,12 +1,15 @@
 import json
+import os
 import subprocess
 import sys
 import zipfile
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from sources.servers import XServer
+from sources.servers.local import invent
 from widgets.app import PATIENCE, explore, open_app, settle, start_app
 
 MARKUP = '<img src=x onerror="window.ran=1"><b>bold</b> $x^2$ and $y$'
@@ -15,7 +18,7 @@ MARKUP = '<img src=x onerror="window.ran=1"><b>bold</b> $x^2$ and $y$'
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
-    with start_app(folder) as address:
+    with start_app(folder, env=os.environ | XServer.keys) as address:
         yield folder, address
 
 
@@ -99,13 +102,31 @@ def test_the_app_goes_from_seed_to_download(app, browser):
     subprocess.run([sys.executable, "-m", *command, "--out", "again"], cwd=folder, check=True)
     assert set(pl.read_parquet(folder / "again" / "posts.parquet")["id"]) == posts
 
+    kernel = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
     page.reload()
     press(page, "preterm")
+    assert page.request.get(urljoin(address, f"/api/kernels/{kernel}")).status == 404
     assert kept(page) == len(posts)
     assert (hosts - {None}, faults) == ({"127.0.0.1"}, [])
     press(page, "Query", "tab")
     expect(page.get_by_role("alert")).to_be_hidden()
     assert "#preterm" in page.locator(".query pre").inner_text()
+    page.close()
+
+
+def test_a_live_run_waits_for_its_cost_to_be_accepted(app, browser):
+    page = open_app(browser, app[1])
+    with XServer(invent([f"#flood #river {number}" for number in range(40)])) as server:
+        page.get_by_label("Posts", exact=True).select_option("x")
+        page.get_by_label("Server", exact=True).fill(server.url)
+        page.get_by_label("Most posts to read", exact=True).fill("2,000")
+        explore(page, "#flood")
+        assert "at most $10.00" in page.locator(".estimate").inner_text()
+        assert not server.requests
+        press(page, "Collect")
+    assert kept(page) == 40
+    expect(page.get_by_label("Posts", exact=True)).to_have_value("path")
+    assert XServer.keys["X_BEARER_TOKEN"] not in page.content()
     page.close()
 
 

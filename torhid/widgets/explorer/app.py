@@ -40,6 +40,11 @@ class _App(Voila):  # type: ignore[misc]
         self.on_ready(f"{self.connection_url}?token={self.token}")
 
 
+def _set_xsrf_cookie(request: Any, **_: Any) -> None:
+    # Without it the server refuses a closing page's request to stop its kernel.
+    request.xsrf_token  # noqa: B018
+
+
 def serve(options: Mapping[str, Any], port: int, open_browser: bool, announce: Callable[[str], None]) -> None:
     """Serve ``Explorer(**options)`` until interrupted. `announce` gets the address, with its token."""
     code = _CODE.format(folder=str(Path.cwd()), options=dict(options))
@@ -56,7 +61,11 @@ def serve(options: Mapping[str, Any], port: int, open_browser: bool, announce: C
             if open_browser:
                 _open_privately(address, Path(scratch) / "open.html")
 
-        settings = {"allow_template_override": "NO", "kernel_spec_manager_class": _ThisPython}
+        settings = {
+            "allow_template_override": "NO",
+            "kernel_spec_manager_class": _ThisPython,
+            "prelaunch_hook": _set_xsrf_cookie,
+        }
         app = _App(
             config=Config(VoilaConfiguration=settings, KernelManager={"transport_encryption": "auto"}),
             config_file_paths=[],

@@ -78,15 +78,9 @@ class Explorer(anywidget.AnyWidget):
         self._exploration: Exploration | None = None
         self._shown: Topic | None = None
         self._awaiting: Callable[[], None] | None = None
-        if isinstance(posts, str | PathLike):
-            chosen = choice("path", posts)
-        else:
-            chosen = choice("sample") if posts is None else self._pools.hold("given", posts)
-        self._fill_form(Plan([seed] if seed else [], method), chosen)
-        if study:
-            reply = self._attempt(self._resume, {"study": study})
-        else:
-            reply = self._attempt(self._explore, self.asked) if seed else {}
+        plan = Plan([seed] if seed else [], method)
+        self._fill_form(plan, choice("sample") if posts is None else choice("path"))
+        reply = self._attempt(self._open, {"plan": plan, "posts": posts, "study": study})
         self.offer = {
             "methods": methods.NAMES,
             "services": sources.NAMES,
@@ -96,7 +90,6 @@ class Explorer(anywidget.AnyWidget):
             "examples": _SAMPLE_SEEDS if posts is None else [],
             "error": reply.get("error", ""),
         }
-        self._show()
         self.on_msg(self._answer)
 
     @property
@@ -164,6 +157,15 @@ class Explorer(anywidget.AnyWidget):
             # It differs each time, so that the page always hears of it.
             "turn": self.asked.get("turn", 0) + 1,
         }
+
+    def _open(self, plan: Plan, posts: Any, study: str | None) -> None:
+        if posts is not None:
+            is_path = isinstance(posts, str | PathLike)
+            self._fill_form(plan, choice("path", posts) if is_path else self._pools.hold("given", posts))
+        if study:
+            self._resume(study)
+        elif plan.seed:
+            self._explore(**self.asked)
 
     def _explore(
         self,
