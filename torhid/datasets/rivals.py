@@ -44,7 +44,8 @@ def sxsw() -> Corpus:
     }
     table = _posts("sxsw", text_column="tweet_text").select(
         "id",
-        "text",
+        # The placeholder for a removed link would count as a word.
+        pl.col("text").str.replace_all("{link}", "", literal=True),
         as_topics(maker.when(product.is_not_null()).then(pl.lit("Apple"))),
         product=product,
         sentiment=pl.col("is_there_an_emotion_directed_at_a_brand_or_product").replace_strict(

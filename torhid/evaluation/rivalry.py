@@ -14,6 +14,7 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.datasets import Corpus
 from torhid.errors import TorhidError
+from torhid.evaluation.copies import copy_keys
 from torhid.evaluation.experiment import listed
 from torhid.evaluation.polarity import SIGNS, balance
 from torhid.labels import Task
@@ -96,19 +97,13 @@ def _is_pair(value: Any) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2
 
 
-def wordings(posts: Archive) -> list[str]:
-    """Give each post a key that its retweets share."""
-    bare = pl.col("text").str.replace(r"^(RT @\S+ )+", "").str.replace_all(r"https?://\S*", "")
-    return posts.read(["text"]).select(bare.str.slice(0, 90).str.strip_chars()).to_series().to_list()
-
-
 def cloud_words(posts: Archive, size: int = 60) -> pd.DataFrame:
     """Count the commonest words and hashtags, once for a post and its retweets.
 
     Stop words, numbers, rare words and names that are mostly used as handles are left out.
     """
     tokens, word = posts.tokens(), pl.col("word")
-    used = pl.DataFrame({"word": tokens.lists(), "wording": wordings(posts)}).explode("word").unique()
+    used = pl.DataFrame({"word": tokens.lists(), "wording": copy_keys(posts)}).explode("word").unique()
     counts = used.group_by("word").agg(posts=pl.len())
     name = word.str.strip_chars_start("#@")
     as_handle = (pl.col("posts") * word.str.starts_with("@")).sum().over(name) / pl.col("posts").sum().over(
@@ -133,7 +128,7 @@ def extremes(scored: pd.DataFrame, window: Window, min_opinions: int) -> pd.Data
     ranked = table[enough & ~table["term"].isin(seeds | window.unwanted)].sort_values(
         ["positive_share", "posts", "term"], ascending=[False, False, True]
     )
-    return pd.concat([ranked[:1].assign(role="best"), ranked[1:][-1:].assign(role="worst")])
+    return ranked.iloc[[0, -1]].assign(role=["best", "worst"]) if len(ranked) > 1 else ranked[:0]
 
 
 def people_scores(archive: Archive, corpus: Corpus | None, labels: str | None) -> pd.Series[float]:

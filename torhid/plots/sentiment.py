@@ -61,12 +61,13 @@ def balance_panels(
     groups = list(named.groupby(panel, sort=False))
     columns = min(columns, len(groups))
     rows, tallest = -(-len(groups) // columns), max(len(group) for _, group in groups)
-    size = (1.5 + 4 * columns if columns == 1 else 4.4 * columns, 0.7 + rows * (0.6 + 0.42 * tallest))
+    size = (max(5.5, 4.4 * columns), 0.7 + rows * (0.6 + 0.42 * tallest))
     figure = pyplot.figure(figsize=size)
     for place, (title, group) in enumerate(groups, 1):
         amounts = group[list(kinds)].rename(columns=kinds)
         amounts.index = pd.Index([f"{name}\n{posts:,} posts" for name, posts in group["posts"].items()])
-        plot_balance(amounts, figure.add_subplot(rows, columns, place)).set_title(str(title))
+        ax = plot_balance(amounts, figure.add_subplot(rows, columns, place))
+        ax.set(title=str(title), ylim=(tallest - 0.5, -0.5))
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper left", ncols=3)
     figure.supxlabel("Share of the posts" if of_posts else "Share of the summed scores", size=9)
     return figure

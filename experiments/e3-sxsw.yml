@@ -1,0 +1,18 @@
+title: "Figueiredo's case study on real posts: Apple against Google at SXSW 2011"
+notebook: 20_sentiment_case_study.ipynb
+parameters:
+  posts: sxsw
+  seeds: ["#apple", "#google"]
+  events: [Apple, Google]
+  # These posts have no times.
+  live: null
+  last: null
+  # The festival's own hashtags, and the other rival's products.
+  remove:
+    - ["#sxsw", "#sxswi", "#android", "#circles"]
+    - ["#sxsw", "#sxswi", "#ipad", "#ipad2", "#iphone", "#itunes"]
+  ignore: []
+  lexicons: [bing, vader]
+  settings: {posts_per_search: 200}
+  posts_per_hashtag: 200
+quick: false
