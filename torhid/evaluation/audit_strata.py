@@ -99,4 +99,5 @@ def _at_ranks(scores: Scores, ranks: list[int]) -> Scores:
     if not len(scores):
         return scores
     places = np.maximum(len(scores) - 1 - np.array(ranks), 0)
-    return np.partition(scores, places).take(places)
+    found: Scores = np.partition(scores, places)[places]
+    return found
