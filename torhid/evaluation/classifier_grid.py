@@ -57,7 +57,7 @@ class Trial:
         return self.outcomes(model.keeps(model.scores(archive.take(self.test))))
 
     def classifiers(self, costs: Sequence[float] = (), **settings: Any) -> list[dict[str, Any]]:
-        """Train and score a classifier for each cost. `train_size` comes back as the posts that there were."""
+        """Train and score a classifier for each cost. `train_size` comes back as the true size."""
         archive, seed, options = self.task.archive, parse(self.task.seed), SharedSettings.of(settings)
         rows, call = self.rest[: options.train_size], self.cache.call
         fitted = train(

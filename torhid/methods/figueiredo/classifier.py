@@ -87,7 +87,7 @@ class Classifier:
     svm: Svm
 
     def margins(self, posts: pl.DataFrame, call: Call = directly) -> Matrix:
-        """Return values that are above 0 for relevant posts. A post with no known term gets minus infinity."""
+        """Return values that are above 0 for relevant posts, and minus infinity if no term is known."""
         known, features = self.topics.features(posts, call)
         values = np.full(len(posts), -np.inf)
         values[known] = call(margins, self.svm, features)
