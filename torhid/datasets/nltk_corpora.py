@@ -12,6 +12,8 @@ import polars as pl
 from torhid.datasets.corpus import Corpus
 from torhid.datasets.downloads import announce, data_folder, download
 from torhid.errors import TorhidError
+from torhid.readers.entities import unescape
+from torhid.readers.streams import decode
 
 INDEX = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/index.xml"
 
@@ -21,8 +23,6 @@ def reuters() -> Corpus:
 
     Labels: `topics` (one or more of 90 categories) and `split` (training or test).
     """
-    from torhid.readers.entities import unescape
-
     with _opened("reuters") as text_of:
         stories = [line.split() for line in text_of("cats.txt").splitlines()]
         texts = pl.Series([text_of(name) for name, *_ in stories])
@@ -52,8 +52,6 @@ def opinion_lexicon() -> dict[str, int]:
 @contextmanager
 def _opened(package: str) -> Iterator[Callable[[str], str]]:
     """Yield a reader of the package's files. NLTK keeps some packages unpacked and others zipped."""
-    from torhid.readers.streams import decode
-
     folder = data_folder() / "nltk_data" / "corpora" / package
     packed = folder.with_suffix(".zip")
     if folder.is_dir():

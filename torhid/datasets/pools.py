@@ -1,8 +1,6 @@
 """CrisisLex, everyday posts, and the two benchmark pools that are made of them."""
 
 import csv
-import html
-import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +9,8 @@ import polars as pl
 from torhid.datasets.corpus import Corpus, Task, as_topics
 from torhid.datasets.downloads import Entry, attribution, entries, fetch
 from torhid.hashing import hash_strings
+from torhid.readers.entities import unescape
+from torhid.readers.ids import x_time
 
 
 def crisislex() -> Corpus:
@@ -43,21 +43,13 @@ def _tasks() -> tuple[Task, ...]:
         return tuple(Task(row["event"], f"#{row['seed']}") for row in csv.DictReader(rows))
 
 
-def _unescape(text):
-    return text.map_elements(
-        lambda t: re.sub(r"&#?\w+;", lambda m: html.unescape(m[0]), t) if "&" in t else t, pl.String
-    )
-
-
 def _crisis_posts() -> pl.DataFrame:
     posts = pl.concat(map(_event_posts, entries("crisislex"))).unique("id", keep="first", maintain_order=True)
     related = pl.col("label").str.contains("^(on-topic|Related)")
     return posts.with_columns(
         as_topics(pl.when(related).then("collection")),
-        text=_unescape(pl.col("text")),
-        created_at=((pl.col("id").cast(pl.Int64) // 2**22 + 1288834974657) * 1000).cast(
-            pl.Datetime("us", "UTC")
-        ),
+        text=unescape(posts["text"]),
+        created_at=x_time(pl.col("id")),
         original_id="id",
     )
 
@@ -75,9 +67,9 @@ def _everyday_posts() -> pl.DataFrame:
     files = (fetch(entry).read_text(encoding="utf-8") for entry in entries("background"))
     texts = [line for file in files for line in file.removesuffix("\n").split("\n")]
     number = pl.format("background-{}", pl.int_range(pl.len()))
-    return pl.DataFrame({"text": texts}).select(
+    return pl.DataFrame({"text": unescape(pl.Series(texts))}).select(
+        "text",
         id=number,
-        text=_unescape(pl.col("text")),
         topics=pl.lit([], pl.List(pl.String)),
         collection=pl.lit("background"),
         original_id=number,
