@@ -241,4 +241,4 @@ def test_after_a_kill_it_goes_on_reports_the_gap_and_clears_its_rules(serve, lau
     assert process.returncode == 0 and "holds 104 matching posts" in output and "at most $12.00" in output
     assert server.rules == [theirs] and len(server.sold) == len(set(server.sold))
     log = [json.loads(line) for line in (tmp_path / "follow-log.jsonl").read_text().splitlines()]
-    assert [line["change"] for line in log] == ["started", "added", "started", "gap", "stopped"]
+    assert [line["change"] for line in log] == ["started", "added", "gap", "started", "gap", "stopped"]

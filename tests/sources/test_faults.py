@@ -31,10 +31,10 @@ def pauses(monkeypatch):
     """Note how long each fault asks to wait, without waiting."""
     asked, wait = [], Patience.wait
 
-    def note(self, fault, failures, give_up=True):
+    def note(self, fault, failures):
         asked.append(fault.seconds or fault.pauses[0] * 2**failures)
         fault.seconds = fault.seconds and 0.001
-        wait(self, fault, failures, give_up)
+        wait(self, fault, failures)
 
     monkeypatch.setattr(Patience, "wait", note)
     return asked

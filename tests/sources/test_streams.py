@@ -192,3 +192,37 @@ def test_a_failed_write_is_raised(name, serve, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         list(server.open(archive=tmp_path).stream("#flood"))
     wait_for(lambda: not server.lines)
+
+
+def test_no_odd_record_stops_the_bluesky_stream(serve, tmp_path):
+    server = serve("bluesky")
+    odd = [
+        None,
+        {},
+        {"text": 5},
+        {"text": "\ud800"},
+        {"text": "a", "createdAt": 7, "langs": "en", "tags": [1]},
+    ]
+    odd += [
+        {"text": "a", "facets": [{"index": {"byteStart": 9}, "features": [{"tag": None}]}, 3], "embed": []}
+    ]
+    with streaming(server, tmp_path):
+        for number, record in enumerate(odd):
+            commit = {
+                "operation": "create",
+                "collection": "app.bsky.feed.post",
+                "rkey": str(number),
+                "record": record,
+            }
+            server.soon(server.send, {"did": "did:plc:odd", "kind": "commit", "commit": commit})
+        server.publish("#flood")
+        wait_for(lambda: stored(tmp_path), 20)
+
+
+def test_an_open_stream_outlasts_any_outage(serve, tmp_path):
+    server = serve("x")
+    with streaming(server, tmp_path, retries=1):
+        server.faults["/rules"], server.faults["/search/stream"] = ([Reply(503, "")] * 3 for _ in range(2))
+        server.cut_lines()
+        wait_for(lambda: len(server.asked("/search/stream")) == 5 and server.lines)
+    assert not server.rules

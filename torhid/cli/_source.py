@@ -13,6 +13,19 @@ from torhid.sources import NAMES, open_source
 if TYPE_CHECKING:
     from torhid.sources.service import Service
 
+# Parameters of the functions that settings are passed to.
+_NO_SETTINGS = {
+    "name",
+    "seed",
+    "source",
+    "server",
+    "max_posts",
+    "archive",
+    "prompt",
+    "exclude",
+    "source_settings",
+}
+
 
 def source_options(required: bool = False, stores: bool = False) -> Callable[[Any], Any]:
     """Add the parameters that `open_from_options` takes. A command that `stores` needs an archive."""
@@ -55,7 +68,10 @@ def source_options(required: bool = False, stores: bool = False) -> Callable[[An
 
 def named_values(pairs: Iterable[str]) -> dict[str, Any]:
     """Read ``NAME=VALUE`` options."""
-    return {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in pairs)}
+    values = {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in pairs)}
+    for name in values.keys() & _NO_SETTINGS:
+        raise click.UsageError(f"{name} is not a setting. See --help for the options.")
+    return values
 
 
 def open_from_options(

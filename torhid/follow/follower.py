@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from os import PathLike
@@ -28,7 +29,7 @@ from torhid.query import And, Not, Or, Query, QueryLike, Term, parse
 from torhid.reading import read
 from torhid.sources import open_source
 from torhid.sources.clauses import clauses
-from torhid.sources.feed import Batch
+from torhid.sources.feed import Batch, Feed
 from torhid.sources.service import Service
 from torhid.sources.transport import Stopped
 
@@ -200,7 +201,8 @@ class Follower:
                 for batch in feed:
                     status = self._take(batch)
                     if not self._stopping:
-                        self._steer()
+                        with suppress(Stopped):
+                            self._steer()
                     self._report(status, batch)
         except Stopped:
             pass
@@ -222,6 +224,8 @@ class Follower:
         wanted = self._query(())
         seeded = self._writers.match.open().search(wanted, self.settings.seed_posts)
         if not len(seeded) and self._can_search():
+            if self._service and isinstance(self._feed, Feed):
+                self._feed.follow_on_from(self._service.reach()[1])
             seeded = self.source.search(wanted, self._to_fetch)
             self._writers.match.add(seeded.to_polars())
         self._learner.learn(seeded.tokens(np.arange(len(seeded))[::-1]))

@@ -1,6 +1,7 @@
 """Bluesky: search through the account's server, and Jetstream matched locally."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ from torhid.sources.clauses import Clause, is_word
 from torhid.sources.feed import Batch, Line, parsed
 from torhid.sources.service import DAWN, Ask, Page, Service, iso
 from torhid.sources.settings import BlueskySettings
-from torhid.sources.transport import rate_limit, websocket
+from torhid.sources.transport import Retry, rate_limit, websocket
 
 HANDLE, PASSWORD = "BLUESKY_HANDLE", "BLUESKY_APP_PASSWORD"
 JETSTREAM = "https://jetstream2.us-east.bsky.network"
@@ -149,7 +150,9 @@ class Jetstream(Line):
         with websocket(self._server, path, timeout, self._service.judge) as self._connection:
             opened()
             while True:
-                emit(parsed(self._connection.recv(timeout, decode=False)))
+                # A reconnection would replay an unreadable event for ever.
+                with suppress(Retry):
+                    emit(parsed(self._connection.recv(timeout, decode=False)))
 
     def cut(self) -> None:
         if self._connection:

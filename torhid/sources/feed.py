@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -131,6 +132,7 @@ class Feed:
         self._reader = threading.Thread(target=self._read, name="torhid stream", daemon=True)
         self._stop, self._abandoned = service.patience.stop, False
         self._heard: float | None = service.holdings.ledger.get("heard")
+        self._retries = service.patience.retries
         self._has_opened = False
         self._failure: Exception | None = None
 
@@ -149,12 +151,17 @@ class Feed:
             self.stop()
             self._reader.join(0.1)
         self._stop.clear()
+        self._service.patience.retries = self._retries
         self._line.release()
 
     @property
     def backlog(self) -> int:
         """The messages waiting in the queue."""
         return self._queue.qsize()
+
+    def follow_on_from(self, moment: datetime) -> None:
+        """Before it starts, say where a search ended, so that the time between is replayed or reported."""
+        self._heard = moment.timestamp()
 
     def track(self, query: Query) -> None:
         """Change the query."""
@@ -220,7 +227,7 @@ class Feed:
                 if self._stop.is_set() or self._service.remaining < self._service.weight:
                     break
                 failures = 0 if time.monotonic() - began > SOUND else failures
-                self._service.patience.wait(fault, failures, give_up=not self._has_opened)
+                self._service.patience.wait(fault, failures)
                 failures += 1
         except Stopped:
             pass
@@ -237,6 +244,8 @@ class Feed:
         elif self._heard is None:
             self._put(time.time(), None)
         self._has_opened = True
+        # Once it has worked, no outage is too long, for the stream or for a request beside it.
+        self._service.patience.retries = sys.maxsize
 
     def _emit(self, message: dict[str, Any] | None) -> None:
         # A replayed message is as old as it says, however late it comes.

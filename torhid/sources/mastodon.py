@@ -81,7 +81,9 @@ class Mastodon(Service[MastodonSettings]):
             return [self._tag_ask(clause)]
         has_tag_form = all(map(is_word, clause.wanted))
         if has_tag_form and not self.keys.has(KEY):
-            self.note(f"Without {KEY}, Mastodon finds words only where they are written as hashtags.")
+            self.note(
+                f"Without {KEY} and MASTODON_SERVER, words are found only where they are written as hashtags."
+            )
             return [self._tag_ask(clause)]
         self.keys.get(KEY)
         self.note(
@@ -173,7 +175,8 @@ class Streaming(Line):
                     frame = parsed(connection.recv(timeout))
                 except TimeoutError:
                     # A quiet hashtag is no fault, and pings tell a dead line.
-                    emit(None)
+                    if connection.ping().wait(timeout):
+                        emit(None)
                     continue
                 if "error" in frame:
                     raise service.refusal("refused the stream", frame, f"Check the scopes of {KEY}.")

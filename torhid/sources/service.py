@@ -223,7 +223,10 @@ class Service(ABC, Generic[S]):
 
     def refusal(self, what: str, body: dict[str, Any], advice: str) -> TorhidError:
         """Make an error that quotes the service's own reason."""
-        reasons = [each.get("message") or each.get("detail") for each in (*body.get("errors", ()), body)]
+        reasons = [
+            each.get("message") or each.get("detail") if isinstance(each, dict) else each
+            for each in (*body.get("errors", ()), body)
+        ]
         said = " ".join(self.keys.hide(str(next(filter(None, reasons), body.get("error", "")))).split())
         quoted = f": {said[:300].rstrip('.')!r}" if said else ""
         return TorhidError(f"{self.title} {what}{quoted}. {advice}")
@@ -240,7 +243,7 @@ class Service(ABC, Generic[S]):
     def _ledger_name(self) -> str:
         return self.name
 
-    def _reach(self) -> tuple[datetime, datetime]:
+    def reach(self) -> tuple[datetime, datetime]:
         """The first and last times that a search can ask for now."""
         return DAWN, datetime.now(UTC)
 
@@ -248,12 +251,12 @@ class Service(ABC, Generic[S]):
         """Widen a window to whole seconds, and narrow it to what the service has."""
         if since and until and to_utc(since) >= to_utc(until):
             raise TorhidError(f"The time window is empty: {since} is not before {until}.")
-        first, last = self._reach()
+        first, last = self.reach()
         start, end = max(first, to_utc(since or first)), min(last, to_utc(until or last))
         return start.replace(microsecond=0), (end + timedelta(microseconds=999_999)).replace(microsecond=0)
 
     def _report_horizon(self, asks: Sequence[Ask], since: Moment | None, start: datetime) -> None:
-        first, ledger = self._reach()[0], self.holdings.ledger
+        first, ledger = self.reach()[0], self.holdings.ledger
         if first == DAWN or not asks or start > first:
             return
         # With no `since`, the user wants all that follows on from the last run.

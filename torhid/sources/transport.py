@@ -68,9 +68,9 @@ class Patience:
             except Retry as fault:
                 self.wait(fault, next(failures) if fault.seconds is None else 0)
 
-    def wait(self, fault: Retry, failures: int, give_up: bool = True) -> None:
+    def wait(self, fault: Retry, failures: int) -> None:
         """Pause after a fault that follows `failures` others."""
-        if give_up and fault.seconds is None and failures >= self.retries:
+        if fault.seconds is None and failures >= self.retries:
             raise TorhidError(
                 f"{fault}, {failures + 1} times in a row. Run this again later to go on."
             ) from None

@@ -155,7 +155,7 @@ class X(Service[XSettings]):
     def _dollars(self, posts: int) -> str:
         return f"${math.ceil(round(posts * self.settings.post_price * 100, 6)) / 100:,.2f}"
 
-    def _reach(self) -> tuple[datetime, datetime]:
+    def reach(self) -> tuple[datetime, datetime]:
         now = datetime.now(UTC)
         first = now - timedelta(days=self.settings.recent_days, minutes=-1)
         return DAWN if self.settings.full_archive else first, now - timedelta(seconds=30)
@@ -175,7 +175,7 @@ class X(Service[XSettings]):
         post = high % 2**_ID_BITS
         bounds = {"until_id": str(post)} if post else {"end_time": iso(self._moment(high))}
         # The horizon moves while a rate limit is waited out. Near it, X's own default is the only safe start.
-        if self.settings.full_archive or self._moment(low) > self._reach()[0] + timedelta(minutes=20):
+        if self.settings.full_archive or self._moment(low) > self.reach()[0] + timedelta(minutes=20):
             bounds["start_time"] = iso(self._moment(low))
         return bounds
 
@@ -186,7 +186,7 @@ class X(Service[XSettings]):
         spare = [ask.clause.wanted[0] for ask in stored]
         query, fitted = x_query.write([ask.clause for ask in asks], self._query_length, spare)
         asks, token = asks[:fitted], None
-        if self._moment(high) <= self._reach()[0]:
+        if self._moment(high) <= self.reach()[0]:
             return Page(asks, frame_of([]), low)
         request = getattr(self._client, f"search_{self._scope}_tweets")
         while True:

@@ -70,7 +70,7 @@ class _Crawl:
         return And.of([wanted, *map(Not, barred)])
 
     def judge(self, lead: _Lead, scorer: Scorer) -> None:
-        if lead.page is not None and not lead.is_read:
+        if lead.page:
             kept = np.concatenate([scorer.score(part) for part in lead.page.parts]) >= 0.5
             lead.expected = float((kept | lead.page.mask(self.seed)).mean())
 
