@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from torhid.archive.part import PART_SIZE, Part
 from torhid.readers import Account
-from torhid.readers.ids import content_hashes, hexadecimal
+from torhid.readers.ids import bare_text, content_hashes, hexadecimal
 from torhid.tokens import spans
 
 #: A table with hundreds of columns gets parts of fewer posts.
@@ -53,7 +53,8 @@ def _same_post() -> pl.Expr:
     def agree(name: str, if_unknown: bool) -> pl.Expr:
         return (pl.col(name) == pl.col(f"{name}_held")).fill_null(if_unknown)
 
-    identical = agree("text", False) & agree("author", True) & agree("created_at", True)
+    text, text_held = (bare_text(pl.col(name)) for name in ("text", "text_held"))
+    identical = (text == text_held) & agree("author", True) & agree("created_at", True)
     edited = is_universal(pl.col("id")) & (
         agree("author", False) | pl.col("id").str.contains(":", literal=True)
     )
@@ -114,7 +115,8 @@ class Index:
             posts, unsure = posts.filter(~same), other.filter(~same)
         account.duplicates += given - posts.height
         account.note(
-            "{n} posts have the id of a different post. Both are kept, the later with ~ and a code added.",
+            "{n} {post has|posts have} the id of a different post. Both are kept, the "
+            "later with ~ and a code added.",
             (posts["id"] != posts["_given_id"]).sum(),
         )
         return posts.drop("_given_id")

@@ -131,5 +131,5 @@ def _walk(folder: Path, account: Account) -> Iterator[Path]:
             yield path
         else:
             account.note(
-                f"{{n}} files in {folder} were skipped for their endings. Name one to read it anyway."
+                f"Skipped {{n}} {{file|files}} of other types in {folder}. Name a file to read it anyway."
             )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from torhid.archive.index import is_universal, set_apart
 from torhid.hashing import hash_strings
+from torhid.readers.ids import bare_text
 
 _ID = pl.col("id")
 _BASE_ID = _ID.str.replace(r"(?:~[0-9a-f]{16})+$", "")
@@ -34,7 +35,7 @@ def _keys(kind: str, values: pl.Series) -> NDArray[np.uint64]:
 
 
 def _id_with_text(posts: pl.DataFrame) -> pl.Series:
-    return posts.select(_BASE_ID + " " + pl.col("text").str.strip_chars()).to_series()
+    return posts.select(_BASE_ID + " " + bare_text(pl.col("text"))).to_series()
 
 
 def keys_of_posts(posts: pl.DataFrame) -> NDArray[np.uint64]:

@@ -217,14 +217,14 @@ class Store:
                     tokenising = tokeniser.submit(parts[-1].derive, posts)
             if tokenising:
                 tokenising.result()
-            if parts and parts != self._parts:
+            if parts != self._parts:
                 caveats = Counter(self._manifest["caveats"]) + account.caveats
                 self._commit(self._merged(parts), caveats=dict(caveats))
         return account
 
     def _merged(self, parts: list[StoredPart]) -> list[StoredPart]:
         """Join the last parts if many are no bigger than those after them, so a post is rewritten rarely."""
-        count, rows = 1, len(parts[-1])
+        count, rows = 1, sum(map(len, parts[-1:]))
         while count < len(parts) and len(parts[-count - 1]) <= min(MERGE_AT * rows // 2, PART_SIZE - rows):
             rows += len(parts[-count - 1])
             count += 1

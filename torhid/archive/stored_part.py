@@ -116,7 +116,7 @@ class StoredPart(Part):
         """Make the tokens and hashes of the part's posts, and keep them: on disk if possible."""
         held = MemoryPart(posts)
         arrays = {
-            "vocabulary": held.tokens.vocabulary.to_arrow(),
+            "vocabulary": held.tokens.vocabulary.to_arrow(compat_level=pl.CompatLevel.newest()),
             "codes": held.tokens.codes,
             "offsets": held.tokens.offsets,
             "hashes": held.hashes,

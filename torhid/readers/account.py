@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -67,7 +68,7 @@ class Account:
     def __str__(self) -> str:
         removed = f", {self.removed:,} removed earlier" if self.removed else ""
         return (
-            f"Read {self.read:,} rows: {self.kept:,} kept, {self.duplicates:,} duplicate, "
+            f"Read {self.read:,} row{'s' * (self.read != 1)}: {self.kept:,} kept, {self.duplicates:,} duplicate, "
             f"{self.not_posts:,} not a post, {len(self.rejected):,} rejected{removed}."
         )
 
@@ -80,5 +81,10 @@ class Account:
 
 
 def sentences(caveats: Mapping[str, int]) -> list[str]:
-    """Put each caveat's number in its place."""
-    return [caveat.replace("{n}", f"{count:,}") for caveat, count in caveats.items()]
+    """Put each caveat's number in its place, and choose between each ``{singular|plural}``."""
+    return [
+        re.sub(r"\{([a-z ]*)\|([a-z ]*)\}", r"\1" if count == 1 else r"\2", caveat).replace(
+            "{n}", f"{count:,}"
+        )
+        for caveat, count in caveats.items()
+    ]

@@ -104,6 +104,7 @@ class Columns:
         """Name the platform of a table that has no column for it, if it shows."""
         if stated := self._reading.options.platform or self.layout.platform:
             return stated
+        identities = identities.gather_every(len(identities) // 1000 + 1)
         if identities.str.starts_with("at://").any():
             return "bluesky"
         if any(map(_OTHER_COLUMNS.match, self.by_key)):

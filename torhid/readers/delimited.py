@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 
+from torhid.errors import TorhidError
 from torhid.readers.columns import LINE
 from torhid.readers.layouts import distinct_names, header_score
 from torhid.readers.options import MAX_TEXT, Reading
@@ -154,7 +155,7 @@ def _carefully(
         elif cells:
             if len(cells) < len(header.names):
                 reading.account.note(
-                    f"{{n}} rows of {reading.name} have fewer cells than its header.", any(cells)
+                    f"{reading.name} has {{n}} {{row|rows}} shorter than its header.", any(cells)
                 )
                 cells += [""] * (len(header.names) - len(cells))
             rows.append(cells)
@@ -197,22 +198,31 @@ def _next_row(lines: list[str], at: int, header: Header) -> tuple[list[str] | st
 
 def _with_stray_quotes(line: str, header: Header) -> list[str] | str:
     """Read a line whose writer did not double the quotes in its texts."""
-    width = len(header.names)
-    if header.separator == "\t" or line.count('"') % 2 == 0:
-        mark = re.escape(header.separator)
-        quoted = re.findall(rf'(?:^|{mark}) *(?:"(.*?)" *(?={mark}|$)|([^{mark}]*))', line[:MAX_TEXT])
-        cells = [inner.replace('\\"', '"').replace('""', '"') or bare for inner, bare in quoted]
-        for each in (cells, line.split(header.separator), [line]):
-            if len(each) == width and len(line) <= MAX_TEXT:
-                return each
+    mark = re.escape(header.separator)
+
+    def split(inside: str) -> list[str]:
+        cells = re.findall(rf'(?:^|{mark}) *(?:"({inside})" *(?={mark}|$)|([^{mark}]*))', line)
+        return [quoted.replace('\\"', '"').replace('""', '"') or bare for quoted, bare in cells]
+
+    paired = header.separator == "\t" or line.count('"') % 2 == 0
+    if paired and len(line) <= MAX_TEXT and line.count('"') < 500:
+        readings = [split(".*?"), split(".*"), line.split(header.separator), [line]]
+        for cells in readings:
+            if len(cells) == len(header.names):
+                return cells
     return "a quoted cell is not closed"
 
 
 def read_table(path: Path) -> pl.DataFrame:
-    """Return the cells of a CSV file as text, with no mapping onto posts."""
+    """Return the cells of a CSV file as text, with no mapping onto posts. A bad row is an error."""
     reading = Reading(str(path))
     with path.open("rb") as file:
         blocks = list(text_blocks(chunks(file, reading), reading))
-    header = find_header(blocks[0], reading)
-    assert header is not None
-    return pl.concat(tables(blocks, header, reading)).drop(LINE)
+    header = find_header("".join(blocks), reading)
+    if header is None:
+        raise TorhidError(f"{path} has no header row.")
+    table = pl.concat(each.drop(LINE) for each in tables(blocks, header, reading))
+    if reading.account.rejected:
+        _, line, reason = reading.account.rejected[0]
+        raise TorhidError(f"Cannot read line {line} of {path}: {reason}.")
+    return table

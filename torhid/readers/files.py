@@ -25,6 +25,8 @@ from torhid.spreadsheet import SAFE_ID
 #: Batches of a file. One with a `LINE` column is a table still to be mapped; any other holds posts.
 Parse = Callable[[Reading], Iterator[pl.DataFrame]]
 
+#: The characters from which a text file's format is told.
+_HEAD = 500_000
 _PARQUET, _ZIP, _XLS = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -87,17 +89,17 @@ def _parse_binary(data: bytes, reading: Reading) -> Iterator[pl.DataFrame]:
 
 
 def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame]:
-    # A small file's last few characters come as a block of their own.
-    head = next(texts, "") + next(texts, "")
-    blocks = chain([head], texts)
+    first: list[str] = []
+    while sum(map(len, first)) < _HEAD and (block := next(texts, None)) is not None:
+        first.append(block)
+    head, blocks = "".join(first), chain(first, texts)
     if not head.strip():
         if not any(block.strip() for block in texts):
             raise NoPostsError(f"{reading.name} is empty.")
-        raise TorhidError(f"{reading.name} starts with megabytes of blank lines. Take them out.")
+        raise TorhidError(f"{reading.name} starts with over {_HEAD:,} blank characters. Take them out.")
     _check_is_text(head[:4096], reading)
     if jsonfiles.is_json(head):
-        for values in jsonfiles.values(head, blocks, reading):
-            yield from (each for each in jsonfiles.sort_out(values, reading) if each is not None)
+        yield from jsonfiles.batches(head, blocks, reading)
     elif header := delimited.find_header(head, reading):
         exact = SAFE_ID in header.names or layout_of(set(map(key, header.names))) is OWN
         for table in delimited.tables(blocks, header, reading):

@@ -40,8 +40,6 @@ WRAPPERS = (
     "records",
     "rows",
 )
-#: An object with none of these keys is a row of a plain table.
-TELLING_KEYS = frozenset(WRAPPERS).union(*(each.keys for each in FORMATS))
 
 
 class MalformedError(ValueError):

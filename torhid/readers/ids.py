@@ -65,10 +65,18 @@ def look_rounded(ids: pl.Series) -> bool:
     return len(long) > 1 and bool(long.str.contains(r"^\d{15}0+$").all())
 
 
+def bare_text(text: pl.Expr) -> pl.Expr:
+    """Take from a text what differs between copies of one post: outer spaces and the kind of line end."""
+    return text.str.strip_chars().str.replace_all("\r\n?", "\n")
+
+
 def content_hashes(posts: pl.DataFrame) -> NDArray[np.uint64]:
     """Hash each post's text, author and time."""
-    text = pl.col("text").str.strip_chars().str.replace_all("\r\n?", "\n")
-    fields = [text, pl.col("author"), pl.col("created_at").dt.epoch("us").cast(pl.String)]
+    fields = [
+        bare_text(pl.col("text")),
+        pl.col("author"),
+        pl.col("created_at").dt.epoch("us").cast(pl.String),
+    ]
     joined = pl.concat_str([each.fill_null("") for each in fields], separator="\x1f")
     return hash_strings(posts.select(joined).to_series())
 

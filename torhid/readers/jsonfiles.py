@@ -8,9 +8,12 @@ from typing import Any
 
 import orjson
 import polars as pl
+import pyarrow as pa
+import pyarrow.json
 
 from torhid.readers.columns import LINE
-from torhid.readers.formats import TELLING_KEYS, MalformedError, contents, posts_frame
+from torhid.readers.formats import MalformedError, contents, posts_frame
+from torhid.readers.layouts import has_text_key
 from torhid.readers.options import MAX_COLUMNS, MAX_DEPTH, Reading
 from torhid.readers.records import Post, Record
 from torhid.readers.streams import check_record, split_lines, whole_lines
@@ -24,6 +27,8 @@ _PREAMBLE = r"\s*(?:window\.YTD\.[\w.]+\s*=\s*)?"
 _DOCUMENT = re.compile(_PREAMBLE + r'(?:\[\s*){0,1000}(?:\{\s*["}]|(?<=[\[\s])\]\s*$|\[\[)')
 _OBJECT_LINE = re.compile(r'(?:^|\r)\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 _BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*" + _PREAMBLE + r"[\s\[]*")
+# Not floats: in such a column, a later long id would lose its last digits.
+_ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool: pa.bool_()}
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
@@ -39,21 +44,48 @@ def _has_lines(head: str) -> bool:
     return whole > 0 and 2 * whole >= len(lines) - 1 and not re.match(_PREAMBLE + r"\[", head)
 
 
-def values(head: str, blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
-    """Yield the top-level values of a file, and the elements of top-level arrays, a block at a time."""
-    return _by_line(blocks, reading) if _has_lines(head) else _by_value(blocks, reading)
-
-
-def _by_line(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
-    first = 1
+def batches(head: str, blocks: Iterable[str], reading: Reading) -> Iterator[pl.DataFrame]:
+    """Yield the posts of known formats, and tables of the other objects, a block at a time."""
+    if not _has_lines(head):
+        for values in _by_value(blocks, reading):
+            yield from _sort_out(values, reading)
+        return
+    line = 1
     for block in whole_lines(blocks, reading):
-        lines = split_lines(block)
-        try:
-            yield list(map(orjson.loads, lines)), range(first, first + len(lines))
-        except orjson.JSONDecodeError:
-            parsed = [(each, at) for at, line in enumerate(lines, first) for each in _line(line, at, reading)]
-            yield [value for value, _ in parsed], [at for _, at in parsed]
-        first += len(lines)
+        if (table := _regular_table(block)) is not None:
+            yield table.with_row_index(LINE, line)
+            line += table.height
+        else:
+            lines = split_lines(block)
+            yield from _sort_out(_by_line(lines, line, reading), reading)
+            line += len(lines)
+
+
+def _regular_table(block: str) -> pl.DataFrame | None:
+    """Parse lines in compiled code, if each has only the first one's fields, and those are plain values."""
+    try:
+        first = orjson.loads(block[: block.index("\n")])
+        schema = pa.schema({name: _ARROW_TYPES[type(value)] for name, value in first.items()})
+        if not has_text_key(first):
+            return None
+        data = block.encode()
+        table = pyarrow.json.read_json(
+            pa.BufferReader(data),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)
+    except (ValueError, KeyError, AttributeError, pa.ArrowException):
+        return None
+    return pl.DataFrame(table) if len(table) == data.count(b"\n") else None
+
+
+def _by_line(lines: list[str], first: int, reading: Reading) -> Values:
+    try:
+        return list(map(orjson.loads, lines)), range(first, first + len(lines))
+    except orjson.JSONDecodeError:
+        parsed = [(each, at) for at, line in enumerate(lines, first) for each in _line(line, at, reading)]
+        return [value for value, _ in parsed], [at for _, at in parsed]
 
 
 def _line(line: str, number: int, reading: Reading) -> Iterator[Any]:
@@ -126,11 +158,12 @@ def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
         yield found, lines
 
 
-def sort_out(batch: Values, reading: Reading) -> tuple[pl.DataFrame | None, pl.DataFrame | None]:
+def _sort_out(batch: Values, reading: Reading) -> Iterator[pl.DataFrame]:
     """Split values into the posts of known formats, and a table of the other objects."""
     records, lines = batch
     if set(map(type, records)) == {dict} and (table := _flat_table(records, lines)) is not None:
-        return None, table
+        yield table
+        return
     posts: list[Post] = []
     rows: list[Record] = []
     row_lines: list[int] = []
@@ -149,8 +182,10 @@ def sort_out(batch: Values, reading: Reading) -> tuple[pl.DataFrame | None, pl.D
                 reading.account.not_posts += 1
             else:
                 reading.reject(line, str(each))
-    table = _table(rows, row_lines, [cells(name, [row.get(name) for row in rows]) for name in _names(rows)])
-    return posts_frame(posts) if posts else None, table if rows else None
+    if posts:
+        yield posts_frame(posts)
+    if rows:
+        yield _table(row_lines, [cells(name, [row.get(name) for row in rows]) for name in _names(rows)])
 
 
 def _names(records: Sequence[Record]) -> list[str]:
@@ -163,32 +198,38 @@ def _flat_table(records: Sequence[Record], lines: Sequence[int]) -> pl.DataFrame
     if "time_us" in names or "$type" in names:
         return None
     columns = []
-    for name in sorted(names, key=lambda each: each not in TELLING_KEYS):
+    for name in names:
         column = [record.get(name) for record in records]
         if not {dict, list}.isdisjoint(map(type, column)):
             return None
         columns.append(cells(name, column))
-    return _table(records, lines, sorted(columns, key=lambda each: names.index(each.name)))
+    return _table(lines, columns)
 
 
-def _table(records: Sequence[Record], lines: Sequence[int], columns: list[pl.Series]) -> pl.DataFrame:
+def _table(lines: Sequence[int], columns: list[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([*columns, pl.Series(LINE, lines, pl.UInt32)])
 
 
-def _flattened(record: Record, prefix: str = "", depth: int = 0) -> Record:
+def _flattened(record: Record, prefix: str = "", depth: int = 1) -> Record:
     """Name nested values as ``user.name``, and write lists as JSON."""
-    if depth > MAX_DEPTH:
-        raise RecursionError
     row = {}
     for name, value in record.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and depth < MAX_DEPTH:
             row.update(_flattened(value, f"{prefix}{name}.", depth + 1))
+        elif isinstance(value, dict | list):
+            _check_depth(value, depth + 1)
+            row[prefix + name] = as_cell(value)
         else:
-            try:
-                row[prefix + name] = as_cell(value) if isinstance(value, list) else value
-            except orjson.JSONEncodeError:
-                raise RecursionError from None
+            row[prefix + name] = value
     return row
+
+
+def _check_depth(value: Record | list[Any], depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    for each in value.values() if isinstance(value, dict) else value:
+        if isinstance(each, dict | list):
+            _check_depth(each, depth + 1)
 
 
 def cells(name: str, column: list[Any]) -> pl.Series:

@@ -119,6 +119,7 @@ LAYOUTS = {
     "TAGS": Layout("id_str from_user text", "x", {"clock": ""}),
     "rtweet": Layout("status_id screen_name text", "x"),
     "twint": Layout("date time timezone username tweet", "x", {"time": "date", "offset": "timezone"}),
+    "snscrape": Layout("id date renderedContent", "x", {"text": "rawContent content"}),
     "DMI-TCAT": Layout("id time from_user_name text", "x", {"time": "time", "author": "from_user_name"}),
     "4CAT": Layout("id timestamp author body", None, {"text": "body", "time": "unix_timestamp timestamp"}),
 }

@@ -1,7 +1,9 @@
 """Tables whose cells have types: DataFrames, Parquet files and workbooks."""
 
+import logging
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 import polars as pl
@@ -64,12 +66,14 @@ def workbook_tables(data: bytes, reading: Reading) -> Iterator[pl.DataFrame]:
     """Yield every sheet of an xlsx, xls or ods workbook that has a text column; failing that, the first."""
     import fastexcel
 
+    # It would warn of every empty column.
+    logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
     try:
         book = fastexcel.read_excel(data)
         headers = {name: _header_row(book, name, reading) for name in book.sheet_names}
         chosen = {name: row for name, (score, row) in headers.items() if score} or {book.sheet_names[0]: 0}
         for name, row in chosen.items():
-            sheet = book.load_sheet(name, header_row=row, schema_sample_rows=None).to_polars()
+            sheet = _cells(book, name, row)
             sheet.columns = distinct_names(None if n.startswith("__UNNAMED__") else n for n in sheet.columns)
             whole = [
                 c.name for c in sheet if c.dtype.is_float() and ((c == c.floor()) & (c.abs() < 1e15)).all()
@@ -79,6 +83,28 @@ def workbook_tables(data: bytes, reading: Reading) -> Iterator[pl.DataFrame]:
         raise NoPostsError(
             f"{reading.name} is not a workbook that can be read. Save it as xlsx or CSV."
         ) from None
+
+
+def _cells(book: Any, sheet: str, header_row: int) -> pl.DataFrame:
+    import fastexcel
+
+    def load(**how: str) -> pl.DataFrame:
+        table: pl.DataFrame = book.load_sheet(
+            sheet, header_row=header_row, schema_sample_rows=None, **how
+        ).to_polars()
+        return table
+
+    with suppress(fastexcel.UnsupportedColumnTypeCombinationError):
+        return load(dtype_coercion="strict")
+    # Among text cells, a long number is written out in full, and would pass for an intact id.
+    table, numeric = load(), load(dtypes="boolean")
+    return table.with_columns(
+        pl.when(numeric[each.name].is_not_null() & each.str.contains(r"^\d{16,}$"))
+        .then(each.cast(pl.Float64, strict=False).cast(pl.String))
+        .otherwise(each)
+        .alias(each.name)
+        for each in table.select(pl.col(pl.String))
+    )
 
 
 def _header_row(book: Any, sheet: str, reading: Reading) -> tuple[int, int]:

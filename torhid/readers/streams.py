@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase, BufferedReader
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 BLOCK = 4_000_000
 
+# Not a continuation byte of UTF-8, nor the second half of a UTF-16 pair in either byte order.
+_CHARACTER_START = re.compile(rb"[^\x80-\xbf\xdc-\xdf][^\xdc-\xdf]")
 _UNPACKERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
@@ -37,15 +40,17 @@ def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
         while piece := stream.read1(BLOCK):
             held += piece
             size, lines = size + len(piece), lines + piece.count(b"\n")
-            if len(held) >= BLOCK:
-                check_inflation(size, file.tell(), reading)
-                yield bytes(held)
-                held.clear()
+            check_inflation(size, file.tell(), reading)
+            # Unpacking runs ahead of parsing, so that a file past the limit is refused before the slow work.
+            if len(held) > FREE_INFLATION + BLOCK:
+                yield bytes(held[:BLOCK])
+                del held[:BLOCK]
     except EOFError:
         reading.reject(lines, "the compressed file is cut short here")
+        del held[held.rfind(b"\n") + 1 or len(held) :]
     except (gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
         raise TorhidError(f"{reading.name} is damaged ({error}). Copy or download it again.") from None
-    yield bytes(held)
+    yield from (bytes(held[start : start + BLOCK]) for start in range(0, len(held), BLOCK))
 
 
 def check_inflation(unpacked: int, packed: int, reading: Reading) -> None:
@@ -84,12 +89,12 @@ def _texts(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
 
 
 def _whole_characters(data: Iterable[bytes]) -> Iterator[bytes]:
-    """Cut after two ASCII bytes at an even place, which splits no character of UTF-8 or UTF-16."""
+    """Cut bytes only where that splits no character, whether they are UTF-8 or UTF-16."""
     rest = b""
     for chunk in data:
         block = rest + chunk
-        places = range(len(block) & ~1, 0, -2)
-        end = next((place for place in places if block[place - 2 : place].isascii()), len(block))
+        places = range((len(block) - 2) & ~1, -1, -2)[:1000]
+        end = next((place for place in places if _CHARACTER_START.match(block, place)), len(block))
         if end:
             yield block[:end]
         rest = block[end:]

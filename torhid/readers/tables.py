@@ -1,9 +1,9 @@
 """A table of any tool, mapped batch by batch onto the post schema."""
 
+import json
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 
-import orjson
 import polars as pl
 
 from torhid.errors import TorhidError
@@ -97,7 +97,7 @@ class TableMapper:
         if given.dtype.is_float():
             damaged |= (given.abs() >= 1e15).fill_null(False) & given.is_not_nan()
         self._reading.account.note(
-            "{n} ids were damaged by a spreadsheet or a float, as in 1.61235E+18. Those posts are kept, "
+            "{n} {id was|ids were} damaged by a spreadsheet or a float, as in 1.61235E+18. Such posts are kept, "
             "under ids derived from their text, author and time.",
             damaged.sum(),
         )
@@ -116,14 +116,17 @@ class TableMapper:
         zone, account = self._reading.options.timezone, self._reading.account
         times, zoneless = read_times(written, bool(self._day_first), zone)
         advice = "" if zone else f" If that is wrong, name their zone with {flag('timezone')}."
-        account.note(f"{{n}} times have no zone and were taken as {zone or 'UTC'}.{advice}", zoneless)
+        account.note(
+            f"{{n}} {{time has no zone and was|times have no zone and were}} taken as {zone or 'UTC'}.{advice}",
+            zoneless,
+        )
         if times.count() < written.count():
             unread = pl.DataFrame([written.rename("written"), table[LINE]]).filter(times.is_null())
             unread = unread.filter(filled(pl.col("written")))
             if unread.height:
-                start = f"{{n}} times in {self._reading.name} could not be read, such as "
+                start = f"{{n}} {{time|times}} in {self._reading.name} could not be read, such as "
                 value, line = unread.row(0)
-                fresh = f"{start}{str(value)[:40]!r} on line {line}. Those posts are kept."
+                fresh = f"{start}{str(value)[:40]!r} on line {line}. Such posts are kept."
                 account.note(next((c for c in account.caveats if c.startswith(start)), fresh), unread.height)
         return times
 
@@ -184,7 +187,7 @@ class TableMapper:
             created_at=pl.coalesce("created_at", from_id),
         )
         self._reading.account.note(
-            f"{{n}} rows have their times from their ids, taken as X's. If they are not X's, say so with "
+            "{n} {time comes|times come} from the ids, taken as X's. If they are not X's, say so with "
             f"{flag('platform')}.",
             posts["created_at"].count() - timed,
         )
@@ -284,5 +287,5 @@ def as_cell(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, dict | list | bool):
-        return orjson.dumps(value, str, orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY).decode()
+        return json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"), skipkeys=True)
     return str(value)

@@ -1,9 +1,11 @@
 """Times, however they are spelled, as UTC."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import polars as pl
+import pyarrow as pa
 
 from torhid.readers.ids import MISSING
 
@@ -71,6 +73,10 @@ def _parse(written: pl.Series, day_first: bool) -> list[pl.Series]:
         few = left.drop_nulls().gather_every(max(1, left.count() // 20))
         return any(take(_spelled(left, each)) for each in _SPELLINGS if _spelled(few, each).count())
 
+    # Arrow reads a column that is all in ISO form ten times faster.
+    with suppress(pa.ArrowInvalid):
+        if written.drop_nulls().head(1).str.contains(r"^\d{4}-.*(?:Z|:\d\d[+-][\d:]+)$").any():
+            return [pl.Series(written.to_arrow().cast(pa.timestamp("us", "UTC")))]
     if take_spellings():
         return found
     left = _tidied(left, day_first)
@@ -100,7 +106,7 @@ def _tidied(written: pl.Series, day_first: bool) -> pl.Series:
         .str.replace(r"^(\d{4})[/.](\d\d?)[/.](\d\d?)", "${1}-${2}-${3}")
         .str.replace(r"^(20\d\d)([01]\d)([0-3]\d)$", "${1}-${2}-${3}")
         .str.replace(r" ?(?:UTC|GMT) ?([+-]\d)", "${1}")
-        .str.replace(r" ?(?:UTC|GMT)$", "Z")
+        .str.replace(r" ?(?:UTC|GMT)$", "+00:00")
         .set(written.is_in(MISSING).fill_null(False), None)
     )
 
