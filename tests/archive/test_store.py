@@ -1,7 +1,6 @@
 """An archive on disk: what is stored once, what is removed for good, and what a reader sees."""
 
 import json
-import os
 import pickle
 
 import numpy as np
@@ -125,7 +124,7 @@ def test_small_appends_are_merged_without_disturbing_an_open_archive(store):
         store.add(posts([start - 1, start, start + 1]))
     store.remove("0")
     assert pairs(store.open()) == posts(range(1, 200)).rows()
-    assert len(os.listdir(store.folder / "parts")) <= 16
+    assert len(list(store.folder.glob("parts/*"))) <= 16
     assert (pairs(opened), opened.count("#tag0")) == (posts([0, 1]).rows(), 1)
     assert store.holds(["0", "7", "x"]).tolist() == [False, True, False]
 
@@ -175,7 +174,7 @@ def test_removing_a_row_number_spares_other_files_posts(store):
 
 def test_a_streams_deletions_of_absent_posts_write_nothing(store):
     assert store.remove(["1"], ["ann"], remember_absent=False) == 0
-    assert os.listdir(store.folder / "parts") == []
+    assert list(store.folder.glob("parts/*")) == []
     store.remove(["2"])
     store.add(posts([1, 2], author=["ann", "ann"]))
     assert pairs(store.open()) == posts([1]).rows()
@@ -198,7 +197,7 @@ def test_a_newer_format_damage_and_foreign_folders_are_refused(store, tmp_path):
         torhid.read(store.folder)
     with pytest.raises(TorhidError, match="other files"):
         Store(tmp_path, create=True)
-    assert os.listdir(tmp_path) == ["archive"]
+    assert list(tmp_path.iterdir()) == [store.folder]
 
 
 def test_the_commands_import_account_and_remove(tmp_path, monkeypatch):

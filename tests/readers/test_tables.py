@@ -128,7 +128,8 @@ def test_other_columns_are_kept_even_if_named_like_ours(read):
 
 def test_bad_rows_are_rejected_with_their_lines(read, any_blocks):
     archive = read(
-        'id,text,n\n1,"two\nlines",1\n2,too,many,cells\n3,"never closed,3\n4,plain,4\n5,"said "hi", then left",5\n'
+        'id,text,n\n1,"two\nlines",1\n2,too,many,cells\n3,"never closed,3\n4,plain,4\n'
+        '5,"said "hi", then left",5\n'
         '6,5" of rain,6\n7,,7\n8,"stops mid'
     )
     assert column(archive, "text") == ["two\nlines", "plain", 'said "hi", then left', '5" of rain']

@@ -262,11 +262,10 @@ class Writer(NamedTuple):
     platform: str | None = "x"
     id: Callable | None = lambda post: post.id
     author: Callable = lambda post: post.author
-    flat: bool = False
 
 
 def _rows(row, platform="x", **more):
-    return Writer(lambda posts: table(map(row, posts)), platform, flat=True, **more)
+    return Writer(lambda posts: table(map(row, posts)), platform, **more)
 
 
 def _lines(record, platform="x", **more):
@@ -293,11 +292,11 @@ _JETSTREAM = _BLUESKY | {"author": lambda post: f"did:plc:{post.author}"}
 
 WRITERS = {
     "CSV": _rows(flat),
-    "CSV, gzipped": Writer(lambda posts: gzip.compress(table(map(flat, posts)), 1), flat=True),
-    "TSV": Writer(lambda posts: table(map(flat, posts), delimiter="\t"), flat=True),
-    "JSON lines": _lines(flat, flat=True),
+    "CSV, gzipped": Writer(lambda posts: gzip.compress(table(map(flat, posts)), 1)),
+    "TSV": Writer(lambda posts: table(map(flat, posts), delimiter="\t")),
+    "JSON lines": _lines(flat),
     "JSON array": Writer(lambda posts: orjson.dumps(list(map(flat, posts)), option=orjson.OPT_INDENT_2)),
-    "Parquet": Writer(parquet, flat=True),
+    "Parquet": Writer(parquet),
     "xlsx": Writer(
         lambda posts: xlsx([list(flat(posts[0])), *(list(flat(post).values()) for post in posts)])
     ),
@@ -359,7 +358,8 @@ WRITERS = {
     ),
     "twarc-csv": _rows(
         lambda p: _cells(
-            "id conversation_id referenced_tweets.retweeted.id retweeted_username created_at text author.username",
+            "id conversation_id referenced_tweets.retweeted.id retweeted_username "
+            "created_at text author.username",
             *(p.id, p.id, "", "", p.iso, p.escaped.replace("\n", r"\n"), p.author),
         )
     ),

@@ -27,7 +27,7 @@ _ABOUT_FILE = re.compile(r"(readme|licen[cs]e|changelog|requirements|citation)\b
 
 @dataclass
 class Input:
-    """A file, an archive or a DataFrame. One that was `found` in a folder or by a pattern need not hold posts."""
+    """A file, an archive or a DataFrame. One that was `found` among others need not hold posts."""
 
     source: Any
     found: bool = False
@@ -91,8 +91,8 @@ def _expand(source: Any, account: Account) -> Iterator[Input]:
             yield from _expand(each, account)
     else:
         raise TorhidError(
-            f"Cannot read posts from {type(source).__name__}. Give a path, a pattern, a folder, a DataFrame or a "
-            "list of those."
+            f"Cannot read posts from {type(source).__name__}. Give a path, a pattern, a folder, a "
+            "DataFrame or a list of those."
         )
 
 

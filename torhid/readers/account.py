@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 SHOWN_REJECTS = 3
 
+_CHOICE = re.compile(r"\{([a-z ]*)\|([a-z ]*)\}")
+
 
 class Rejected(NamedTuple):
     """A row that could not be read. In a table without lines, `line` is the row's number."""
@@ -83,8 +85,6 @@ class Account:
 def sentences(caveats: Mapping[str, int]) -> list[str]:
     """Put each caveat's number in its place, and choose between each ``{singular|plural}``."""
     return [
-        re.sub(r"\{([a-z ]*)\|([a-z ]*)\}", r"\1" if count == 1 else r"\2", caveat).replace(
-            "{n}", f"{count:,}"
-        )
+        _CHOICE.sub(r"\1" if count == 1 else r"\2", caveat).replace("{n}", f"{count:,}")
         for caveat, count in caveats.items()
     ]

@@ -163,7 +163,7 @@ def _carefully(
         at += height
     columns = zip(*rows, strict=True) if rows else [()] * len(header.names)
     table = pl.DataFrame(
-        pl.Series(name, each, pl.String) for name, each in zip(header.names, columns, strict=True)
+        [pl.Series(name, each, pl.String) for name, each in zip(header.names, columns, strict=True)]
     )
     numbered = table.with_columns(pl.all().replace("", None), pl.Series(LINE, starts, pl.UInt32))
     return numbered, at, "".join(lines[at:])
@@ -220,7 +220,7 @@ def read_table(path: Path) -> pl.DataFrame:
         blocks = list(text_blocks(chunks(file, reading), reading))
     header = find_header("".join(blocks), reading)
     if header is None:
-        raise TorhidError(f"{path} has no header row.")
+        raise TorhidError(f"{path} is empty or has no header row.")
     table = pl.concat(each.drop(LINE) for each in tables(blocks, header, reading))
     if reading.account.rejected:
         _, line, reason = reading.account.rejected[0]

@@ -92,7 +92,8 @@ def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame
     first: list[str] = []
     while sum(map(len, first)) < _HEAD and (block := next(texts, None)) is not None:
         first.append(block)
-    head, blocks = "".join(first), chain(first, texts)
+    # A file's last few characters come by themselves. Joined on, they make a small file one batch.
+    head, blocks = "".join(first), chain(first[:-2], ["".join(first[-2:])], texts)
     if not head.strip():
         if not any(block.strip() for block in texts):
             raise NoPostsError(f"{reading.name} is empty.")
@@ -109,7 +110,8 @@ def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame
         yield from delimited.plain_lines(blocks, reading)
     else:
         raise NoPostsError(
-            f"{reading.name} has no JSON objects. If it has a post on each line, name it .txt."
+            f"{reading.name} has no JSON objects at its start. Take out any text above them, or name "
+            "it .txt if it has a post on each line."
         )
 
 

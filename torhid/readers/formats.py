@@ -94,8 +94,10 @@ def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:
     for name in ("id", "created_at"):
         given[name] = tuple(None if each is None else str(each) for each in given.get(name, ()))
     frame = pl.DataFrame(
-        pl.Series(name, given.get(name, ()), pl.String if name == "created_at" else kind)
-        for name, kind in SCHEMA.items()
+        [
+            pl.Series(name, given.get(name, ()), pl.String if name == "created_at" else kind)
+            for name, kind in SCHEMA.items()
+        ]
     )
     identity, platform = pl.col("id"), pl.col("platform")
     return frame.with_columns(

@@ -28,6 +28,7 @@ class TableMapper:
     def __init__(self, reading: Reading, again: Callable[[], Iterable[pl.DataFrame]]) -> None:
         self._reading, self._again = reading, again
         self._day_first = reading.options.day_first
+        self._platforms: list[str | None] = []
 
     def __call__(self, table: pl.DataFrame) -> pl.DataFrame:
         """Return a batch's posts. Missing and damaged ids are null."""
@@ -44,7 +45,11 @@ class TableMapper:
             return cells(role).replace("", None) if own else cells(role).str.strip_chars().replace("", None)
 
         identity = self._ids(table, columns)
-        stated = self._reading.options.platform if own else columns.platform(identity)
+        # Told once, so that a short last batch cannot be taken for another platform's.
+        if not self._platforms and identity.count():
+            self._platforms.append(columns.platform(identity))
+        told = self._platforms[0] if self._platforms else columns.platform(identity)
+        stated = self._reading.options.platform if own else told
         platform = pl.coalesce(word("platform"), pl.lit(stated, pl.String))
         author = columns.named.get("author")
         numbered = author and table[author].dtype.is_float()
@@ -72,9 +77,10 @@ class TableMapper:
         text = table.select(text=pl.coalesce(choices)).to_series()
         is_post = text.str.contains(r"\S").fill_null(False)
         if name := columns.named.get("id"):
-            # A post with only a picture has an id and an empty text; a header may come again in joined files.
             identity = table[name].cast(pl.String)
+            # Our own tables hold only posts, and one with only a picture has an empty text.
             is_post |= identity.is_not_null() & (columns.layout is OWN)
+            # In files joined end to end, the header comes again.
             is_post &= ~((identity == name) & text.is_in(columns.texts)).fill_null(False)
         self._reading.account.not_posts += int((~is_post).sum())
         if (text.str.len_bytes() > MAX_TEXT).any():
@@ -97,8 +103,8 @@ class TableMapper:
         if given.dtype.is_float():
             damaged |= (given.abs() >= 1e15).fill_null(False) & given.is_not_nan()
         self._reading.account.note(
-            "{n} {id was|ids were} damaged by a spreadsheet or a float, as in 1.61235E+18. Such posts are kept, "
-            "under ids derived from their text, author and time.",
+            "{n} {id was|ids were} damaged by a spreadsheet or a float, as in 1.61235E+18. Such posts are "
+            "kept, under ids derived from their text, author and time.",
             damaged.sum(),
         )
         if ids.look_rounded(identity):
@@ -117,7 +123,8 @@ class TableMapper:
         times, zoneless = read_times(written, bool(self._day_first), zone)
         advice = "" if zone else f" If that is wrong, name their zone with {flag('timezone')}."
         account.note(
-            f"{{n}} {{time has no zone and was|times have no zone and were}} taken as {zone or 'UTC'}.{advice}",
+            f"{{n}} {{time has no zone and was|times have no zone and were}} "
+            f"taken as {zone or 'UTC'}.{advice}",
             zoneless,
         )
         if times.count() < written.count():

@@ -1,0 +1,84 @@
+"""Time an import of each format, small and large, and twarc-csv on the same raw X JSON.
+
+    python benchmarks/formats.py [--large 200000] [--only CSV] [--twarc PATH/TO/twarc2]
+
+The peer is no dependency of torhid. Install it apart: `pip install twarc-csv "setuptools<80"`.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from torhid.reading import import_posts
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from readers.writers import WRITERS, many_posts
+
+SMALL = 1_000
+FORMATS = {name: writer.write for name, writer in WRITERS.items()} | {
+    "Plain text": lambda posts: "".join(f"{post.text}\n" for post in posts).encode()
+}
+
+
+def time_import(content, count, folder):
+    """Return the wall and CPU seconds from a file to an archive on disk, tokens included."""
+    (folder / "posts").write_bytes(content)
+    wall, cpu = time.perf_counter(), time.process_time()
+    account = import_posts(folder / "posts", folder / "archive")
+    took = time.perf_counter() - wall, time.process_time() - cpu
+    if account.kept != count:
+        sys.exit(f"Expected {count:,} posts. {account}")
+    shutil.rmtree(folder / "archive")
+    return took
+
+
+def time_command(*command):
+    start = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def compare(twarc, posts, folder):
+    """Time both as whole commands, start-up included."""
+    file = folder / "pages.jsonl"
+    file.write_bytes(FORMATS["X v2 pages"](posts))
+    ours = time_command(sys.executable, "-m", "torhid", "import", file, "--archive", folder / "archive")
+    theirs = time_command(
+        twarc, "--bearer-token", "unused", "--log", folder / "log", "csv", file, folder / "out.csv"
+    )
+    print(f"\n| {len(posts):,} posts in X v2 pages | Seconds |\n|---|--:|")
+    print(
+        f"| torhid import | {ours:.1f} |\n| twarc2 csv | {theirs:.1f} ({theirs / ours:.1f} times as long) |"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--large", type=int, default=200_000)
+    parser.add_argument("--only", action="append", choices=FORMATS, metavar="FORMAT")
+    parser.add_argument("--twarc", default=shutil.which("twarc2"))
+    options = parser.parse_args()
+    posts = many_posts(max(options.large, SMALL))
+    print(f"| Format | {SMALL:,} posts, ms | {len(posts):,} posts, s | CPU s | MB | Posts a second |")
+    print("|---|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name in options.only or FORMATS:
+            # The first run pays for importing libraries.
+            small = min(time_import(FORMATS[name](posts[:SMALL]), SMALL, folder)[0] for _ in range(2))
+            content = FORMATS[name](posts)
+            wall, cpu = time_import(content, len(posts), folder)
+            sizes = f"{len(content) / 1e6:.0f} | {len(posts) / wall:,.0f}"
+            print(f"| {name} | {small * 1000:.0f} | {wall:.2f} | {cpu:.2f} | {sizes} |", flush=True)
+        if options.twarc:
+            compare(options.twarc, posts, folder)
+        else:
+            print("\ntwarc-csv was not timed: give --twarc.")
+
+
+if __name__ == "__main__":
+    main()
