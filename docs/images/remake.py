@@ -23,7 +23,7 @@ from widgets.app import open_app, start_app  # noqa: E402
 
 with TemporaryDirectory() as folder, start_app(folder, SEED) as address, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = open_app(browser, address, device_scale_factor=1.5)
+    page = open_app(browser, address, viewport={"width": 1280, "height": 1150}, device_scale_factor=1.5)
     page.locator(f'.name[data-key="{TERM}"]').click()
     page.mouse.move(0, 0)
     page.locator(".torhid-explorer").screenshot(path=HERE / "explorer.png", animations="disabled")

@@ -74,7 +74,7 @@ def test_each_decision_changes_the_result_and_the_study_gives_it_again():
 
 
 def test_the_slider_previews_exactly_what_each_cutoff_keeps():
-    explorer = Explorer(seed="#guncontrol")
+    explorer = Explorer(seed=["#guncontrol", "#gunsense"])
     assert explorer.view["at_least"] == [len(explorer.topic.with_cutoff(n / 100)) for n in range(1, 101)]
 
 

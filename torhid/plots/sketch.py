@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -100,6 +101,12 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES, width: float = WIDT
     largest = max([1, *(sizes[term] for term in terms)])
     nodes = [_node(str(term), facts[term], sizes[term], largest) for term in terms]
     inner = sum(node.role != "broader" for node in nodes)
+    # A colour would mean nothing on a term whose whole community is out of the picture.
+    members = Counter(node.community for node in nodes[:inner])
+    nodes = [
+        replace(node, colour=NO_COMMUNITY) if members[node.community] < 2 and node.role != "seed" else node
+        for node in nodes
+    ]
     weights = _weights(graph, terms[:inner])
     groups = np.array([node.community for node in nodes[:inner]])
     together = np.equal.outer(groups, groups) & (groups > 0)

@@ -30,6 +30,12 @@ _STEPS = (
     ("month", "1mo", timedelta(days=30)),
     ("year", "1y", timedelta.max / MAX_BINS / 2),
 )
+# Each day names its month: matplotlib's default names only the last, which misdates the others.
+_TICKS = {
+    "formats": ["%Y", "%b %Y", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"],
+    "zero_formats": ["%Y", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"],
+    "show_offset": False,
+}
 
 
 def posts_over_time(topic: Topic) -> pd.DataFrame:
@@ -94,10 +100,12 @@ def _draw(counts: pd.DataFrame, ax: Axes) -> None:
         ax.stairs(counts[column], edges, fill=True, color=colour, linewidth=0, label=label)
     locator = dates.AutoDateLocator(minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    formatter = dates.ConciseDateFormatter(locator, **_TICKS)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_formatter(formatter)
     ax.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
     ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.set_xlim(edges[0], edges[-1])
-    ax.set_xlabel(f"Time (UTC). {counts.attrs.get('note', '')}".strip(". "))
+    days = " to ".join(dict.fromkeys(f"{start:%Y-%m-%d}" for start in counts["start"].iloc[[0, -1]]))
+    ax.set_xlabel(f"{days}, UTC. {counts.attrs.get('note', '')}".strip(". "), size=8)
     ax.set_ylabel(f"Posts per {counts.attrs.get('step', 'step')}")
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2, borderpad=0)

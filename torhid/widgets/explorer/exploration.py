@@ -42,7 +42,7 @@ class Plan:
 
     def run(self, posts: Any) -> Topic:
         """Fit the method."""
-        directed = {
+        directed: dict[str, Any] = {
             verdict: [term for term in self.terms if self.terms[term] == verdict] for verdict in VERDICTS
         }
         general: dict[str, Any] = {

@@ -38,7 +38,7 @@ class Explorer(anywidget.AnyWidget):
     ----------
     posts : Archive, or anything that `torhid.read` takes, optional
         The posts on offer first. By default, the invented sample.
-    seed : str, optional
+    seed : str or list of str, optional
         A seed to explore at once.
     method : str
         The method that is chosen at first.
@@ -66,7 +66,7 @@ class Explorer(anywidget.AnyWidget):
     def __init__(
         self,
         posts: Any = None,
-        seed: str | None = None,
+        seed: str | list[str] | None = None,
         *,
         method: str = "auto",
         study: str | PathLike[str] | None = None,
@@ -78,7 +78,7 @@ class Explorer(anywidget.AnyWidget):
         self._exploration: Exploration | None = None
         self._shown: Topic | None = None
         self._awaiting: Callable[[], None] | None = None
-        plan = Plan([seed] if seed else [], method)
+        plan = Plan([seed] if seed and isinstance(seed, str) else list(seed or ()), method)
         self._fill_form(plan, choice("sample") if posts is None else choice("path"))
         reply = self._attempt(self._open, {"plan": plan, "posts": posts, "study": study})
         self.offer = {

@@ -68,6 +68,7 @@ function resultPanel(kernel) {
   function update() {
     const { view, sent, queued } = kernel;
     element.hidden = !view.seed;
+    element.inert = kernel.leaving;
     if (!view.seed) return;
     if (view !== shown) show(view);
     else if (kernel.error && !sent) cutoff.show();

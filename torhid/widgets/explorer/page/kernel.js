@@ -22,11 +22,16 @@ class Kernel {
     return [...this.waiting.values()].find((request) => request.doing);
   }
 
+  /** Whether the result on show is about to give way to another, which a decision made now would reach. */
+  get leaving() {
+    return [...this.waiting.values()].some(({ action }) => ["explore", "collect", "resume"].includes(action));
+  }
+
   /** Resolve to the reply, or to null after an error. `doing` is shown meanwhile. */
   async ask(action, options = {}, doing = "", buffers = []) {
     const id = Math.random().toString(36).slice(2);
     const answered = new Promise((resolve) =>
-      this.waiting.set(id, { resolve, doing, since: Date.now(), buffers: [] }),
+      this.waiting.set(id, { resolve, action, doing, since: Date.now(), buffers: [] }),
     );
     if (doing) this.error = "";
     this.model.send({ id, action, options }, undefined, buffers);

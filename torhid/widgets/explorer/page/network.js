@@ -90,7 +90,7 @@ function networkPanel(select) {
       svg("title", {}, `${node.label}: ${number(node.size)} ${sketch.size_means}`),
       svg("circle", { class: "reach", r: node.radius + 4 }),
       node.apart && svg("circle", { class: "ring", r: node.radius + 1.2 }),
-      svg("circle", { class: "disc", r: node.radius, fill: node.colour }),
+      svg("circle", { class: "disc", r: node.radius, style: `--colour: ${node.colour}` }),
       svg("text", { y: node.radius + 1.05 * node.font_size, "font-size": node.font_size }, node.label),
     );
   }
