@@ -121,6 +121,7 @@ class Or(_Group):
         return " OR ".join(f"({each})" if isinstance(each, And) else str(each) for each in self.operands)
 
 
+NOTHING = Or(())
 QueryLike = Query | str | Iterable[Query | str]
 
 
@@ -209,13 +210,17 @@ def _parse_text(query: str) -> Query:
 
 
 def _term(written: str) -> Term:
-    tokens = tuple(Tokens.of(pl.Series([written])).lists()[0])
     words = pl.Series("word", written.split(), pl.String).to_frame().select(text.fold(pl.col("word")))
-    return Term(tokens, tokens[0] if len(tokens) == 1 else " ".join(words["word"]))
+    folded = " ".join(words["word"])
+    tokens, again = map(tuple, Tokens.of(pl.Series([written, folded])).lists().to_list())
+    # Folding can move the end of a token, as when a letter that no handle may hold becomes one that it may.
+    return Term(tokens, tokens[0] if len(tokens) == 1 else folded if again == tokens else written)
 
 
 def find_terms(terms: Sequence[Term], tokens: Tokens) -> list[Rows]:
     """Return the sorted rows of the posts that hold each term, in one pass over the tokens."""
+    if not terms:
+        return []
     spellings = [_spellings(term) for term in terms]
     codes = _codes_of({token for ways in spellings for way in ways for token in way}, tokens.vocabulary)
     opens = np.zeros(len(tokens.vocabulary), bool)

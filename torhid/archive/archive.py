@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from torhid.archive.part import PART_SIZE, MemoryPart, Part
+from torhid.archive.part import PART_SIZE, MemoryPart, Part, RowsPart
 from torhid.hashing import shuffle_keys
 from torhid.posts import INVENTED, SCHEMA, Moment, conform, to_utc, within
 from torhid.progress import track
-from torhid.query import Query, QueryLike, parse
+from torhid.query import NOTHING, Query, QueryLike, parse
 from torhid.tokens import Mask, Rows, Tokens
 
 if TYPE_CHECKING:
@@ -83,7 +83,10 @@ class Archive:
 
     def mask(self, query: QueryLike, since: Moment | None = None, until: Moment | None = None) -> Mask:
         """Say which posts match."""
-        return np.concatenate(list(self.map(partial(_matches, parse(query), since, until))))
+        parsed = parse(query)
+        if parsed == NOTHING:
+            return np.zeros(len(self), bool)
+        return np.concatenate(list(self.map(partial(_matches, parsed, since, until))))
 
     def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
         """Return these columns of these rows, in the order given; all of them by default."""
@@ -164,7 +167,7 @@ class Archive:
         times = self.read(["created_at"])
         inside = self.split(times.select(within(since, until)).to_series().to_numpy())
         parts = [
-            part if own.all() else Archive([part]).take(np.flatnonzero(own)).parts[0]
+            part if own.all() else RowsPart(part, np.flatnonzero(own))
             for part, own in zip(self.parts, inside, strict=True)
             if own.any()
         ]

@@ -60,3 +60,25 @@ class MemoryPart(Part):
         fields = ["id", "text", pl.col("created_at").dt.epoch("us"), "author"]
         joined = self._frame.select(pl.concat_str(fields, separator="\x1f", ignore_nulls=True))
         return hash_strings(joined.to_series())
+
+
+class RowsPart(Part):
+    """Some rows of another part. It holds no posts itself, so a window on a large archive stays small."""
+
+    def __init__(self, whole: Part, rows: Rows) -> None:
+        self._whole = whole
+        self._rows = rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
+        return self._whole.read(columns, self._rows if rows is None else self._rows[rows])
+
+    @property
+    def tokens(self) -> Tokens:
+        return self._whole.tokens.take(self._rows)
+
+    @property
+    def hashes(self) -> NDArray[np.uint64]:
+        return self._whole.hashes[self._rows]

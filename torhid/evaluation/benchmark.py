@@ -54,20 +54,25 @@ def plain(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None
     return Trial(task.seed, pool.archive, pool.on_topic(task.event))
 
 
+def _collections(pool: Corpus) -> pl.Series:
+    """Name the event that each post was collected for or, in a corpus that does not say, is about."""
+    return pool.labels.get_column("collection", default=pool.labels["topics"].list.first().fill_null(""))
+
+
 def quartered(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
     """Cut the event's own posts to a quarter, so that its neighbours outweigh it."""
-    own = (pool.labels["collection"] == task.event).to_numpy()
+    own = (_collections(pool) == task.event).to_numpy()
     return plain(pool.take(np.flatnonzero(~own | (random.random(len(pool)) < 0.25))), task, random)
 
 
 def small_events(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
     """Leave out the large events' posts, and their tasks."""
-    collection = pl.col("collection")
-    sizes = pool.labels.filter(collection.is_in(pool.events)).group_by(collection).len()
-    large = sizes.filter(pl.col("len") >= _SMALL * pl.col("len").max())["collection"].to_list()
+    collections = _collections(pool)
+    sizes = {event: (collections == event).sum() for event in pool.events}
+    large = [event for event, size in sizes.items() if size >= _SMALL * max(sizes.values())]
     if task.event in large:
         return None
-    return plain(pool.take(np.flatnonzero(~pool.labels["collection"].is_in(large).to_numpy())), task, random)
+    return plain(pool.take(np.flatnonzero(~collections.is_in(large).to_numpy())), task, random)
 
 
 def _with_times(pool: Corpus, times: pl.Series) -> Corpus:

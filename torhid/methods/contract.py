@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from torhid.archive import Archive, Part, Recording
 from torhid.methods.settings import Settings
-from torhid.query import Or, Query
+from torhid.query import NOTHING, Query
 from torhid.tokens import Rows
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 Scores = NDArray[np.float32]
 S = TypeVar("S", bound=Settings)
-NOTHING = Or(())
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from torhid.archive import Archive, Recording
+from torhid.archive import Archive, Part, Recording
 from torhid.methods.contract import Finding, Method, Request, ranking
 from torhid.methods.matching import QueryScorer
 from torhid.methods.settings import Settings, setting
 from torhid.query import And, Not
+from torhid.tokens import Rows
 
 
 @dataclass(frozen=True)
@@ -20,25 +21,23 @@ class SeedSettings(Settings):
     seed_posts: int = setting(2_500, "Seed posts to ask a live source for", low=1)
 
 
+def hashtag_counts(archive: Archive, rows: Rows) -> pl.DataFrame:
+    """Give the `count` of these sorted rows that have each of the `hashtags`, commonest first."""
+    counts = pl.concat(archive.map(_hashtag_counts, archive.split_rows(rows))).group_by("hashtags").sum()
+    return counts.sort("count", "hashtags", descending=[True, False])
+
+
+def _hashtag_counts(part: Part, rows: Rows) -> pl.DataFrame:
+    return part.tokens.take(rows).hashtags().explode().drop_nulls().value_counts()
+
+
 def companions(request: Request, source: Archive | Recording, settings: SeedSettings) -> pl.DataFrame:
     """Rank the other hashtags of the seed's posts by the share of those posts that have them."""
-    wanted = And.of([request.seed, Not(request.exclude)])
-    if isinstance(source, Archive):
-        tokens = source.tokens(np.flatnonzero(source.mask(wanted)))
-    else:
-        found = source.search(request.seed, settings.seed_posts)
-        tokens = found.tokens(np.flatnonzero(found.mask(wanted)))
+    archive = source if isinstance(source, Archive) else source.search(request.seed, settings.seed_posts)
+    rows = np.flatnonzero(archive.mask(And.of([request.seed, Not(request.exclude)])))
     own = [term.text.removeprefix("#") for query in (request.seed, request.reject) for term in query.terms()]
-    counts = (
-        tokens.hashtags()
-        .explode()
-        .drop_nulls()
-        .value_counts()
-        .filter(~pl.col("hashtags").is_in(own))
-        .sort("count", "hashtags", descending=[True, False])
-        .head(settings.hashtags)
-    )
-    return ranking(("#" + counts["hashtags"]).to_list(), (counts["count"] / len(tokens)).to_list())
+    counts = hashtag_counts(archive, rows).filter(~pl.col("hashtags").is_in(own)).head(settings.hashtags)
+    return ranking(("#" + counts["hashtags"]).to_list(), (counts["count"] / len(rows)).to_list())
 
 
 def _fit(request: Request, source: Archive | Recording, settings: SeedSettings) -> Finding:

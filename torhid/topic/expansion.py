@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from torhid import methods
-from torhid.archive import Archive, Part, Recording, Source
+from torhid.archive import Archive, Recording, Source
 from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
 from torhid.methods.contract import Finding, Request
 from torhid.methods.seed import METHOD as SEED_METHOD
-from torhid.query import Or, Query, QueryLike, Term, parse
+from torhid.methods.seed import hashtag_counts
+from torhid.query import Query, QueryLike, Term, parse
 from torhid.reading import read
 from torhid.tokens import Tokens
 from torhid.topic.model import Model
@@ -85,9 +86,7 @@ def expand(
         archive = source if client is None else on_cluster(source, client)
         seeded = _seed_posts(request, archive)
         _check_labelled_posts(request, archive)
-        usable = int(
-            (archive.mask(Or.of([request.seed, request.accept])) & ~archive.mask(request.exclude)).sum()
-        )
+        usable = int(((seeded | archive.mask(request.accept)) & ~archive.mask(request.exclude)).sum())
         if chosen.learns and usable + sum(request.labels.values()) < MIN_SEED_POSTS:
             notices.append(
                 f"Too few posts have the seed to learn from ({usable}; {method} needs {MIN_SEED_POSTS}), so only "
@@ -110,8 +109,9 @@ def expand(
     if archive.invented:
         notices.append("These posts are invented. They show how torhid works and are evidence of nothing.")
     model = Model(method, request, finding.scorer, cutoff)
+    described = source.describe() if hasattr(source, "describe") else None
     all_notices = (*notices, *finding.notices)
-    return Topic(archive, model, options, finding, model.scores(archive), seeded, all_notices)
+    return Topic(archive, model, options, finding, model.scores(archive), seeded, all_notices, described)
 
 
 def _checked_seed(seed: QueryLike) -> Query:
@@ -155,9 +155,7 @@ def _seed_posts(request: Request, archive: Archive) -> np.typing.NDArray[np.bool
 
 
 def _suggestions(seed: Query, archive: Archive) -> str:
-    counts = pl.concat(archive.map(_hashtag_counts)).group_by("hashtags").sum()
-    commonest = counts.sort("count", "hashtags", descending=[True, False]).head(50_000)
-    posts = dict(commonest.iter_rows())
+    posts = dict(hashtag_counts(archive, np.arange(len(archive))).head(50_000).iter_rows())
     wanted = next(seed.terms()).text.removeprefix("#")
     close = get_close_matches(wanted, posts, 3, 0.7)
     listed = ", ".join(f"#{name} ({posts[name]:,} posts)" for name in close or list(posts)[:3])
@@ -168,7 +166,3 @@ def _suggestions(seed: Query, archive: Archive) -> str:
     )
     as_word = archive.count(f'"{wanted}"') if isinstance(seed, Term) and seed.is_hashtag else 0
     return advice + (f" The word {wanted} is in {as_word:,} posts: try it without #." if as_word else "")
-
-
-def _hashtag_counts(part: Part) -> pl.DataFrame:
-    return part.tokens.hashtags().explode().drop_nulls().value_counts()

@@ -6,6 +6,9 @@ import polars as pl
 #: Hashtags of each table that a network holds, besides the seeds.
 MAX_HASHTAGS = 40
 MAX_BROADER = 5
+#: A topic with few hashtags shows its keywords too.
+FEW_HASHTAGS = 5
+MAX_KEYWORDS = 12
 
 
 def cooccurrence(terms: list[str], held: pl.DataFrame) -> "nx.DiGraph[str]":

@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
+from torhid.copies import wordings
 from torhid.errors import TorhidError
+from torhid.hashing import shuffle_keys
 from torhid.methods.contract import Finding, Request, Scores
 from torhid.methods.settings import Settings
-from torhid.query import Or, QueryLike, Term, parse
+from torhid.query import QueryLike, Term, parse
 from torhid.tokens import Mask, Rows
 from torhid.topic import tally
 from torhid.topic.model import Model, describe
@@ -26,6 +29,8 @@ from torhid.topic.model import Model, describe
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+
+    from torhid.topic.boolean import TopicQuery
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +47,8 @@ class Topic:
         For each row of the archive: its score, whether it is kept and whether it matches the seed.
     notices : tuple of str
         What a user should know before trusting the result.
+    source : mapping, optional
+        The live source that was searched, without its keys.
     """
 
     archive: Archive
@@ -51,6 +58,7 @@ class Topic:
     scores: Scores
     seeded: Mask
     notices: tuple[str, ...] = ()
+    source: Mapping[str, Any] | None = None
 
     @property
     def method(self) -> str:
@@ -94,30 +102,56 @@ class Topic:
 
     def post_batches(self) -> Iterator[pl.DataFrame]:
         """Yield the kept posts part by part, for datasets that need not fit in memory."""
-        return self._batches(np.flatnonzero(self.kept))
+        shares = self.archive.split_rows(np.flatnonzero(self.kept)), self.archive.split(self.scores)
+        return self.archive.map(self.model.table, *shares, title="Gathering posts")
 
     def judged(self, rows: Rows) -> pd.DataFrame:
         """Return these rows of the archive, in the order given, with their scores and reasons."""
-        order = np.argsort(rows, kind="stable")
-        return to_pandas(pl.concat(self._batches(rows[order]), how="diagonal_relaxed")[np.argsort(order)])
-
-    def _batches(self, rows: Rows) -> Iterator[pl.DataFrame]:
-        shares = self.archive.split_rows(rows), self.archive.split(self.scores)
-        return self.archive.map(self.model.table, *shares, title="Gathering posts")
+        [part] = self.archive.take(rows).parts
+        return to_pandas(self.model.table(part, np.arange(len(rows)), self.scores[rows]))
 
     def left_out(self, limit: int | None = 1_000) -> pd.DataFrame:
         """Return the posts that were not kept, those nearest the cut-off first."""
-        return self.judged(self._best(np.flatnonzero(~self.kept), self.scores, limit))
+        rows = np.flatnonzero(~self.kept)
+        return self.judged(self._best(rows, self.scores[rows], limit))
 
-    def _best(self, rows: Rows, merit: Scores, limit: int | None) -> Rows:
+    def _best(self, rows: Rows, merit: NDArray[Any], limit: int | None) -> Rows:
         if limit is not None and 0 < limit < len(rows):
-            rows = rows[merit[rows] >= np.partition(merit[rows], -limit)[-limit]]
-        return rows[np.lexsort((self.archive.hashes[rows], -merit[rows]))][:limit]
+            contending = merit >= np.partition(merit, -limit)[-limit]
+            rows, merit = rows[contending], merit[contending]
+        return rows[np.lexsort((self.archive.hashes[rows], -merit))][:limit]
 
     def questions(self, count: int = 20) -> pd.DataFrame:
-        """Return the unlabelled posts whose labels would teach the method most. Pass the answers to `refine`."""
-        open_rows = np.flatnonzero((self.scores > 0) & (self.scores < 1))
-        return self.judged(self._best(open_rows, -np.abs(self.scores - self.cutoff), count))
+        """Return unlabelled posts whose labels would teach the method most. Pass the answers to `refine`.
+
+        They are drawn at random, the more likely the nearer the cut-off, so that a large doubtful group gets many
+        questions, and no two are copies.
+        """
+        rows = np.flatnonzero((self.scores > 0) & (self.scores < 1))
+        scores = self.scores[rows].astype(float)
+        odds = scores / (1 - scores) * max(1 - self.cutoff, 1e-4) / self.cutoff
+        certainty = (odds + 2 + 1 / odds) ** 2
+        lots = shuffle_keys(
+            self.archive.hashes[rows], self.request.random_state + 1 + len(self.request.labels)
+        )
+        drawn = self._best(rows, np.log((lots + 1.0) / 2.0**64) * certainty, 5 * count)
+        _, first = np.unique(wordings(self.archive.tokens(drawn)).opening, return_index=True)
+        return self.judged(drawn[np.sort(first)[:count]])
+
+    def query(self, max_length: int = 512) -> TopicQuery:
+        """Return a Boolean query for another collector, with its precision and recall against this topic.
+
+        Examples
+        --------
+        >>> import torhid
+        >>> found = torhid.expand("#preterm", torhid.sample()).query(max_length=120)
+        >>> len(found.text) <= 120 and found.precision > 0.8
+        True
+        """
+        from torhid.topic.boolean import compose
+
+        listed = [name for role in ("hashtags", "keywords") for name in self._rankings[role]["term"]]
+        return compose(self.archive, self.kept, self.request, listed, max_length)
 
     @cached_property
     def network(self) -> nx.DiGraph[str]:
@@ -130,6 +164,8 @@ class Topic:
             graph.add_nodes_from(facts.filter(role="seed")["term"])
         else:
             limits = {"seed": len(facts), "hashtags": network.MAX_HASHTAGS, "broader": network.MAX_BROADER}
+            if len(self._rankings["hashtags"]) < network.FEW_HASHTAGS:
+                limits["keywords"] = network.MAX_KEYWORDS
             rank = pl.int_range(pl.len()).over("role")
             shown = facts.with_row_index("number").filter(
                 rank < pl.col("role").replace_strict(limits, default=0)
@@ -214,7 +250,7 @@ class Topic:
         seeds = int((self.kept & self.seeded).sum())
         kind = "invented posts" if self.archive.invented else "posts"
         return (
-            f"{Or.of([self.request.seed])} by {self.method}: kept {len(self):,} of {len(self.archive):,} {kind}, "
+            f"{self.request.seed} by {self.method}: kept {len(self):,} of {len(self.archive):,} {kind}, "
             f"{seeds:,} with the seed and {len(self) - seeds:,} without."
         )
 

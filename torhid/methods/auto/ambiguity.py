@@ -6,11 +6,12 @@ from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.pool import Pool
 from torhid.tokens import Mask
 
-_TERMS = 60
+_TERMS = 40
+_LEAST_LIFT = 3
 _MIN_POSTS = 30
 # Two senses each hold this share of the seed's posts, and mix this rarely compared with chance.
 _MIN_SHARE = 0.15
-_MOST_MIXING = 0.12
+_MOST_MIXING = 0.2
 
 
 def senses(pool: Pool, weights: Floats, own: Mask) -> tuple[list[str], list[str]] | None:
@@ -18,12 +19,14 @@ def senses(pool: Pool, weights: Floats, own: Mask) -> tuple[list[str], list[str]
     voice = pool.voice[pool.seeded]
     uses = pool.total(pool.voice * pool.seeded)
     everywhere = pool.total(pool.weight) / pool.weight.sum()
-    telling = (uses >= 3) & (uses < 0.9 * voice.sum()) & (uses / voice.sum() > 1.3 * everywhere) & ~own
-    merit = np.where(telling, uses * np.sqrt(weights), 0)
+    telling = (
+        (uses >= 3) & (uses < 0.9 * voice.sum()) & (uses / voice.sum() > _LEAST_LIFT * everywhere) & ~own
+    )
+    merit = np.where(telling, uses * weights, 0)
     terms = np.argsort(-merit, kind="stable")[: min(_TERMS, np.count_nonzero(merit))]
     if voice.sum() < _MIN_POSTS or len(terms) < 6:
         return None
-    held = pool.features[pool.seeded][:, terms].toarray()
+    held = pool.features[pool.seeded][:, terms].toarray() * np.sqrt(weights[terms])
     together = held.T @ (held * voice[:, None])
     np.fill_diagonal(together, 0)
     degree = together.sum(axis=1) + 1e-9

@@ -1,23 +1,30 @@
 """The steps of `auto`, from a seed and an archive to a fitted scorer and ranked terms."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
 from torhid.archive import Archive, Recording
-from torhid.methods.auto import ambiguity, evidence, salience, terms
+from torhid.methods.auto import ambiguity, salience, terms
+from torhid.methods.auto.evidence import Weighing
 from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.pool import Pool, days
 from torhid.methods.auto.scorer import THRESHOLD, AutoScorer
 from torhid.methods.auto.teaching import taught
 from torhid.methods.auto.timing import Timing
 from torhid.methods.contract import Finding, Request
+from torhid.methods.matching import QueryScorer
 from torhid.methods.settings import Settings, setting
 from torhid.query import Or, Query, Term
+from torhid.tokens import Mask
 
 # With fewer distinct seed posts than this, more is asked of every other post.
 _FEW_VOICES = 20
+_MOST_CAUTION = 0.25
 
 
 @dataclass(frozen=True)
@@ -38,19 +45,14 @@ def fit(request: Request, source: Archive | Recording, settings: AutoSettings) -
 
         gather(request, source, settings.budget, lambda archive: fit(request, archive, settings))
         source = source.seen()
-    seed, usable = Or.of([request.seed, request.accept]), ~source.mask(request.exclude)
-    seeded = source.mask(seed) & usable
-    if request.labels:
-        # A seed post that a person ruled out teaches nothing about the seed's topic.
-        seeded[list(source.rows_of(post for post, label in request.labels.items() if not label).values())] = (
-            False
-        )
-    pool = Pool.draw(source, seeded, usable, settings.sample_size, request.random_state)
-    likeness = salience.namelike(pool)
-    scorer = _fit_scorer(pool, seed, likeness, settings.use_times)
+        if not source.count(request.seed):
+            return Finding(QueryScorer(request.seed))
+    seed = Or.of([request.seed, request.accept])
+    pool, likeness, scorer, own = _groundwork(request, source, seed, settings)
     scorer = replace(scorer, muted=tuple(request.reject.terms()))
     if request.labels:
         scorer = taught(scorer, source, request.labels)
+    scorer = _without_words(scorer, request.reject)
     wanted = [term.text for term in seed.terms()]
     broader = terms.broader(
         terms.hashtag_table(pool, _scores(pool, scorer))[0].filter(~pl.col("term").is_in(wanted))
@@ -64,10 +66,10 @@ def fit(request: Request, source: Archive | Recording, settings: AutoSettings) -
     )
     return Finding(
         scorer,
-        terms.hashtags(pool, table, holders, scores, scorer.salience, settings.hashtags),
+        terms.hashtags(pool, table, holders, scores, scorer.salience, wanted, settings.hashtags),
         terms.keywords(pool, scores, likeness, settings.keywords),
         broader,
-        notices=_notices(pool, scorer, scores, seed),
+        notices=_notices(pool, scorer, scores, own),
     )
 
 
@@ -75,24 +77,54 @@ def _voices(pool: Pool) -> float:
     return float(pool.voice[pool.seeded].sum())
 
 
-def _fit_scorer(pool: Pool, seed: Query, likeness: Floats, use_times: bool) -> AutoScorer:
+class _Groundwork(NamedTuple):
+    """What the seed alone teaches. `own` marks the seed's own features."""
+
+    pool: Pool
+    likeness: Floats
+    scorer: AutoScorer
+    own: Mask
+
+
+# Each archive's latest groundwork, so that rejecting a term or adding a label takes a moment.
+_latest: WeakKeyDictionary[Archive, tuple[Hashable, _Groundwork]] = WeakKeyDictionary()
+
+
+def _groundwork(request: Request, archive: Archive, seed: Query, settings: AutoSettings) -> _Groundwork:
+    usable = ~archive.mask(request.exclude)
+    seeded = archive.mask(seed) & usable
+    # A seed post that a person ruled out teaches nothing about the seed's topic.
+    ruled_out = [post for post, label in request.labels.items() if not label]
+    if ruled_out:
+        seeded[list(archive.rows_of(ruled_out).values())] = False
+    key = (seed, request.exclude, archive.digest(seeded), request.random_state, settings)
+    if (known := _latest.get(archive)) and known[0] == key:
+        return known[1]
+    pool = Pool.draw(archive, seeded, usable, settings.sample_size, request.random_state)
+    likeness = salience.namelike(pool)
     weights = salience.salience(pool, likeness)
-    pointing, least_level = evidence.pointing(pool, weights, seed)
-    timing = Timing.learn(pool) if use_times else Timing()
-    caution = 1 + 0.3 * max(0, 1 - _voices(pool) / _FEW_VOICES)
-    scorer = AutoScorer(pool.lexicon, weights, pointing, timing, THRESHOLD * caution)
-    found = (scorer.shares(pool.tokens, pool.features) @ pointing) * timing.at(
-        days(pool.posts), timing.absent
-    )
-    level = max(evidence.level(found[~pool.seeded], pool.weight[~pool.seeded]), least_level, 1e-12)
-    return replace(scorer, evidence=pointing / level)
+    timing = Timing.learn(pool) if settings.use_times else Timing()
+    weighing = Weighing(pool, weights, seed, timing.at(days(pool.posts), timing.absent))
+    evidence = weighing.evidence()
+    threshold = THRESHOLD * (1 + _MOST_CAUTION * max(0, 1 - _voices(pool) / _FEW_VOICES))
+    scorer = AutoScorer(pool.lexicon, weights, evidence, weighing.context(evidence), timing, threshold)
+    groundwork = _Groundwork(pool, likeness, scorer, np.logical_or(*weighing.seed_features))
+    _latest[archive] = key, groundwork
+    return groundwork
+
+
+def _without_words(scorer: AutoScorer, reject: Query) -> AutoScorer:
+    """A rejected word is no evidence inside other hashtags either."""
+    words = [term.text for term in reject.terms() if len(term.tokens) == 1 and not term.is_hashtag]
+    rejected = scorer.lexicon.whole(pl.Series(words, dtype=pl.String)).sum(axis=0) > 0
+    return replace(scorer, evidence=np.where(rejected, 0, scorer.evidence))
 
 
 def _scores(pool: Pool, scorer: AutoScorer) -> Floats:
     return np.where(pool.seeded, 1, scorer.judge(scorer.shares(pool.tokens, pool.features), days(pool.posts)))
 
 
-def _notices(pool: Pool, scorer: AutoScorer, scores: Floats, seed: Query) -> list[str]:
+def _notices(pool: Pool, scorer: AutoScorer, scores: Floats, own: Mask) -> list[str]:
     notices = []
     if _voices(pool) < _FEW_VOICES:
         notices.append(
@@ -104,8 +136,6 @@ def _notices(pool: Pool, scorer: AutoScorer, scores: Floats, seed: Query) -> lis
             "Few other posts resemble the seed's clearly enough to be kept. Look at the posts left out; accept "
             "terms or lower the cut-off to take more."
         )
-    tokens = pl.Series([token for term in seed.terms() for token in term.tokens])
-    own = (pool.lexicon.whole(tokens) + pool.lexicon.inner(tokens)).sum(axis=0) > 0
     if groups := ambiguity.senses(pool, scorer.salience, own):
         one, other = (", ".join(group) for group in groups)
         notices.append(

@@ -18,11 +18,16 @@ MIN_POSTS = 3
 # Splitting a hashtag: the cost of a letter that no word covers, beside a word's -log frequency.
 _STRAY_LETTER_COST = 9.0
 _LONGEST_SPLIT_TAG = 60
+_FEW_TAGS = 200
 
 
 def stems(tokens: pl.Series) -> pl.Series:
     """Strip the hashtag sign and the accents of alphabets, which people type or leave out at will."""
-    return tokens.str.strip_prefix("#").str.normalize("NFD").str.replace_all(r"[\u0300-\u036f]", "")
+    bare = tokens.str.strip_prefix("#")
+    accented = (bare.str.len_bytes() > bare.str.len_chars()).arg_true()
+    return bare.scatter(
+        accented, bare.gather(accented).str.normalize("NFD").str.replace_all(r"[\u0300-\u036f]", "")
+    )
 
 
 def binary(matrix: csr_array) -> csr_array:
@@ -100,6 +105,11 @@ class Lexicon:
     def _split(self, tags: pl.Series) -> tuple[Rows, Rows]:
         """Find the likeliest words of every tag at once, by dynamic programming over byte positions."""
         words = self.names.filter(np.isfinite(self.costs))
+        if len(tags) < _FEW_TAGS:
+            # Building the matcher costs more than using it.
+            words = words.filter(
+                pl.select(pl.lit(" ".join(tags)).str.contains(words, literal=True)).to_series()
+            )
         if tags.is_empty() or words.is_empty():
             return np.empty(0, int), np.empty(0, int)
         tag_text, patterns = pl.col("tag"), pl.lit(words).implode()

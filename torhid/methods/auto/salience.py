@@ -15,20 +15,25 @@ _USUAL_TAGGING = 0.03
 _CAPITALISED = r"(?:^|[^\w#＃@/])\p{Lu}\w*"
 
 
+def _compact(matrix: csr_array) -> csr_array:
+    indices = (each.astype(np.int32) for each in (matrix.indices, matrix.indptr))
+    return csr_array((np.ones(matrix.nnz, np.float32), *indices), matrix.shape)
+
+
 def focus(posts: csr_array, terms: csr_array) -> Floats:
     """Measure, in nats a word, how much better each term's own company predicts its posts than the pool does.
 
     `terms` says which posts have each term; where that is `posts` itself, a term is not its own company.
     """
-    together = terms.T.tocsr().astype(np.float32) @ posts.astype(np.float32)
-    term = np.repeat(np.arange(together.shape[0]), np.diff(together.indptr))
-    if terms is posts:
-        together.data[together.indices == term] = 0
+    together = _compact(terms).T.tocsr() @ _compact(posts)
     frequency = np.bincount(posts.indices, minlength=posts.shape[1]) / max(posts.nnz, 1)
-    company = np.bincount(term, together.data, together.shape[0])
+    company = terms.T @ (np.diff(posts.indptr) - float(terms is posts))
     # Each pair is judged without itself, so a pair seen once predicts nothing.
     repeated = np.flatnonzero(together.data > 1)
-    term, count, other = term[repeated], together.data[repeated], together.indices[repeated]
+    term = np.repeat(np.arange(len(company)), np.diff(np.searchsorted(repeated, together.indptr)))
+    count, other = together.data[repeated].astype(float), together.indices[repeated]
+    if terms is posts:
+        term, count, other = (each[term != other] for each in (term, count, other))
     lift = (count - 1) / (company[term] + 10) / frequency[other]
     gain = np.bincount(term, count * np.log1p(lift * _OWN_CONTEXT / (1 - _OWN_CONTEXT)), len(company))
     return np.maximum((gain + company * np.log(1 - _OWN_CONTEXT)) / (company + 1), 0)
@@ -41,7 +46,8 @@ def namelike(pool: Pool) -> Floats:
     whole = pool.lexicon.whole(tokens.vocabulary).T
     uses = whole @ token_uses
     tagged = whole @ (token_uses * tokens.is_hashtag) / uses
-    capitals = pool.posts["text"].str.extract_all(_CAPITALISED).explode().drop_nulls().value_counts()
+    found = pool.posts.lazy().select(pl.col("text").str.extract_all(_CAPITALISED)).collect(engine="streaming")
+    capitals = found["text"].explode().drop_nulls().value_counts()
     words = capitals.select(text.fold(pl.col("text").str.replace(r"^\W", ""))).to_series()
     capitalised = (
         np.bincount(positions(stems(words), names) + 1, capitals["count"], len(names) + 1)[1:] / uses

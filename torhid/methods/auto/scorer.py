@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,44 +20,53 @@ from torhid.query import Term, find_terms
 from torhid.tokens import Rows, Tokens
 
 #: The share of the topic's level of evidence at which a post scores 0.5, and how fast the score then moves.
-THRESHOLD = 0.65
+THRESHOLD = 0.7
 SOFTNESS = 0.12
 # A post with no term above this share of the level is far from any useful cut-off, and scores 0 unread.
-_FAINT = 0.25
+_FAINT = 0.2
 _REASONS = 3
+_CONTEXT_POWER = 0.2
+_MOST_CONTEXT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class AutoScorer:
-    """Each feature's `salience` and `evidence` (1 is the topic's level), the `timing`, and the `muted` terms."""
+    """Each feature's `salience`, `evidence` and `context` (see `Weighing`), and what else a score needs."""
 
     lexicon: Lexicon
     salience: Floats
     evidence: Floats
+    context: Floats
     timing: Timing
     threshold: float = THRESHOLD
     muted: tuple[Term, ...] = ()
 
     def shares(self, tokens: Tokens, features: csr_array) -> csr_array:
-        """Return the share of each post's salience that each feature has. A muted term's share is forfeit."""
+        """Return what each feature's evidence is multiplied by in each post.
+
+        That is its share of the post's salience, less in a post whose words are foreign to the topic.
+        A muted term's share is forfeit.
+        """
         whole = features @ self.salience + BLANK
         if self.muted:
-            features = features - features.multiply(self._muted(tokens))
-        shares = csr_array(features, copy=True)
-        shares.sort_indices()
-        shares.data = self.salience[shares.indices] / np.repeat(whole, np.diff(shares.indptr))
-        return shares
+            features = binary(features - features.multiply(self._muted(tokens)))
+        fit = np.exp(_CONTEXT_POWER * np.minimum(features @ self.context, _MOST_CONTEXT))
+        shares = self.salience[features.indices] * np.repeat(fit / whole, np.diff(features.indptr))
+        return csr_array((shares, features.indices, features.indptr), features.shape)
 
     def _muted(self, tokens: Tokens) -> csr_array:
         found = find_terms(self.muted, tokens)
-        numbers = np.arange(len(found))
-        holders = incidence(
-            np.concatenate(found), np.repeat(numbers, list(map(len, found))), (len(tokens), len(found))
+        numbers = np.repeat(np.arange(len(found)), [len(rows) for rows in found])
+        return binary(
+            incidence(np.concatenate(found), numbers, (len(tokens), len(found))) @ self._muted_features
         )
+
+    @cached_property
+    def _muted_features(self) -> csr_array:
         parts = pl.Series([token for term in self.muted for token in term.tokens])
-        owners = np.repeat(numbers, [len(term.tokens) for term in self.muted])
-        owned = incidence(owners, np.arange(len(parts)), (len(found), len(parts)))
-        return binary(holders @ (owned @ (self.lexicon.whole(parts) + self.lexicon.inner(parts))))
+        owners = np.repeat(np.arange(len(self.muted)), [len(term.tokens) for term in self.muted])
+        owned = incidence(owners, np.arange(len(parts)), (len(self.muted), len(parts)))
+        return owned @ (self.lexicon.whole(parts) + self.lexicon.inner(parts))
 
     def judge(self, shares: csr_array, times: Floats) -> Floats:
         """Score posts from their `shares`. The scores stop short of 0 and 1, which mark certainty."""
@@ -115,6 +125,7 @@ class AutoScorer:
             "costs": self.lexicon.costs,
             "salience": self.salience,
             "evidence": self.evidence,
+            "context": self.context,
             "timing": np.array([self.timing.knots, self.timing.absent, self.timing.dense]),
             "threshold": self.threshold,
             "muted": [[term.tokens, term.text] for term in self.muted],
@@ -125,5 +136,11 @@ class AutoScorer:
         lexicon = Lexicon(pl.Series(state["names"], dtype=pl.String), state["costs"])
         muted = tuple(Term(tuple(tokens), text) for tokens, text in state["muted"])
         return cls(
-            lexicon, state["salience"], state["evidence"], Timing(*state["timing"]), state["threshold"], muted
+            lexicon,
+            state["salience"],
+            state["evidence"],
+            state["context"],
+            Timing(*state["timing"]),
+            state["threshold"],
+            muted,
         )

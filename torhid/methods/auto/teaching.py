@@ -11,7 +11,7 @@ from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.scorer import SOFTNESS, AutoScorer
 
 # How far a term's evidence, and the threshold, are expected to be from what the seed alone suggested.
-_TERM_DOUBT = 0.5
+_TERM_DOUBT = 0.7
 _THRESHOLD_DOUBT = 0.1
 # The share of labels that no reading of the text explains.
 _SLIPS = 0.05

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
+from stopwordsiso import langs, stopwords
 
 from torhid.methods.auto.lexicon import Floats, binary, incidence, positions, stems
 from torhid.methods.auto.pool import Pool
@@ -12,10 +13,11 @@ _MIN_VOICES = 2
 _MIN_POSTS = 3
 # A term belongs if this share of its posts is on topic, and is broader than the topic below `_BROADER`.
 _BELONGS = 0.8
-_BROADER = 0.5
+_BROADER = 0.3
 _SAME_TOPIC_SHARE = 0.02
 _SAME_TOPIC_FOCUS = 0.25
 _BROADER_LISTED = 15
+_NAMELIKE = 0.1
 
 
 def measure(pool: Pool, names: pl.Series, holders: csr_array, scores: Floats) -> pl.DataFrame:
@@ -29,6 +31,7 @@ def measure(pool: Pool, names: pl.Series, holders: csr_array, scores: Floats) ->
         "copies": pool.copies,
         "on_topic": pool.copies * scores,
         "distinct": pool.weight,
+        "once": pool.weight * scores,
     }
     table = pl.DataFrame(
         {"term": names, **{name: holders.T @ each for name, each in sums.items()}}
@@ -40,7 +43,8 @@ def measure(pool: Pool, names: pl.Series, holders: csr_array, scores: Floats) ->
         by_author = incidence(author.to_numpy()[kept], np.flatnonzero(kept), (2 * len(pool) + 1, len(pool)))
         authors = binary(by_author @ holders[:, table["index"].to_numpy()]).sum(axis=0)
         table = table.filter(authors >= _MIN_VOICES)
-    share = pl.min_horizontal(pl.col("on_topic") / pl.col("copies"), pl.col("kept") / pl.col("distinct"))
+    # A viral post can make a term look pure, or impure, by itself.
+    share = pl.min_horizontal(pl.col("on_topic") / pl.col("copies"), pl.col("once") / pl.col("distinct"))
     sure = share * (pl.col("voices") + 1) / (pl.col("voices") + 2)
     adds = (pl.col("new") + pl.col("kept") / 4).log1p()
     return table.with_columns(share=share, merit=sure**4 * adds).sort(
@@ -71,7 +75,13 @@ def broader(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def hashtags(
-    pool: Pool, table: pl.DataFrame, holders: csr_array, scores: Floats, salience: Floats, limit: int
+    pool: Pool,
+    table: pl.DataFrame,
+    holders: csr_array,
+    scores: Floats,
+    salience: Floats,
+    seeds: list[str],
+    limit: int,
 ) -> pl.DataFrame:
     """List the topic's hashtags, each as the `same topic` or `narrower`."""
     table = table.filter(pl.col("share") >= _BELONGS).head(limit)
@@ -85,7 +95,13 @@ def hashtags(
     widespread = table["kept"].to_numpy() >= _SAME_TOPIC_SHARE * pool.weight[kept].sum()
     plain_words = np.flatnonzero(binary(pool.lexicon.whole(table["term"])).sum(axis=0) == 0)
     particular = focus(pool.written[kept][:, plain_words], holders[kept][:, table["index"].to_numpy()])
-    same = (named | widespread) & (particular < _SAME_TOPIC_FOCUS)
+    # A plural or a longer spelling of the seed, or of a widespread hashtag, is that hashtag again.
+    main = stems(pl.Series([*seeds, *table["term"].filter(widespread)]))
+    respelled = [
+        any(name.startswith(other) and len(name) <= len(other) + 2 for other in main)
+        for name in stems(table["term"])
+    ]
+    same = np.array(respelled, bool) | (named | widespread) & (particular < _SAME_TOPIC_FOCUS)
     return _ranked(table.with_columns(relation=np.where(same, "same topic", "narrower")), limit, "relation")
 
 
@@ -98,6 +114,8 @@ def keywords(pool: Pool, scores: Floats, likeness: Floats, limit: int) -> pl.Dat
     post_at = np.repeat(np.arange(len(pool)), tokens.lengths)
     written_plain = ~tokens.is_hashtag[tokens.codes] & (word_at >= 0)
     subject = np.append(likeness, 0)[positions(stems(words), pool.lexicon.names)]
+    # Function words of any language are no keywords, unless people make hashtags or names of them here.
+    subject[words.is_in(list(stopwords(langs()))).to_numpy() & (subject < _NAMELIKE)] = 0
     on_topic = written_plain & (scores >= 0.5)[post_at]
     plain_uses = np.bincount(word_at[on_topic], minlength=len(words))
     single = measure(
@@ -124,6 +142,6 @@ def keywords(pool: Pool, scores: Floats, likeness: Floats, limit: int) -> pl.Dat
         subject=np.minimum(subject[first], subject[second])[double["index"].to_numpy()]
     )
 
-    table = pl.concat([single, double]).filter(pl.col("share") >= _BELONGS, pl.col("subject") > 0.008)
+    table = pl.concat([single, double]).filter(pl.col("share") >= _BELONGS, pl.col("subject") > 0)
     table = table.with_columns(pl.col("merit") * pl.col("subject") ** 0.15)
     return _ranked(table.sort("merit", "term", descending=[True, False]), limit)

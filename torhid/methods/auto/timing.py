@@ -12,9 +12,10 @@ from torhid.methods.auto.pool import Pool, days
 _SCALES = 4.0 ** -np.arange(1, 6)
 _KNOTS = 2_000
 # The seed's rate may fall this many times below its usual before a post's time counts against it.
-_TOLERANCE = 10
-_MOST_HELP = 1.35
-GAM = 0.15
+_TOLERANCE = 20
+# A busy time never proves a post on topic; it only lowers the evidence that its words must give.
+_HELP_POWER = 1 / 6
+_MOST_HELP = 1.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Timing:
             return cls()
         lift = _lift(times, weight, seeded)
         absent = np.sqrt(np.minimum(_TOLERANCE * lift / np.median(lift[seeded]), 1))
-        dense = np.clip(lift**GAM, 1, _MOST_HELP)
+        dense = np.clip(lift**_HELP_POWER, 1, _MOST_HELP)
         knots = np.unique(np.linspace(0, len(times) - 1, _KNOTS).astype(int))
         return cls(times[knots], absent[knots], dense[knots])
 

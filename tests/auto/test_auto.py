@@ -1,0 +1,158 @@
+"""Behaviour of the default method. The invented sample shows that a mechanism works, not how well."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+
+import torhid
+from torhid import datasets
+from torhid.archive import Archive
+from torhid.evaluation import benchmark
+from torhid.methods.auto.lexicon import Lexicon
+from torhid.tokens import Tokens
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return datasets.sample_corpus()
+
+
+@pytest.fixture(scope="module")
+def topic(corpus):
+    return torhid.expand("#preterm", corpus.archive)
+
+
+def plus(archive, texts, author=None):
+    extra = pl.DataFrame({"id": [f"extra-{n}" for n in range(len(texts))], "text": texts}).with_columns(
+        author=pl.lit(author)
+    )
+    return Archive([*archive.parts, *Archive.of(extra).parts])
+
+
+def test_hashtags_are_split_into_the_archives_words():
+    lexicon = Lexicon.learn(Tokens.of(pl.Series(["pray for boston bostons strong tron mégantic"] * 3)))
+    inner = lexicon.inner(pl.Series(["#prayforboston", "#bostonstrong", "#xxmegantic", "boston"])).toarray()
+    words = [lexicon.names.filter(row > 0).to_list() for row in inner]
+    assert words == [["boston", "for", "pray"], ["boston", "strong"], ["megantic"], []]
+
+
+def test_it_finds_a_hashtag_that_is_never_beside_the_seed(corpus, topic):
+    assert corpus.archive.count("#preterm #preemie") == 0
+    assert topic.hashtags.set_index("hashtag").at["#preemie", "relation"] == "same topic"
+    assert topic.kept[corpus.archive.mask("#preemie")].mean() > 0.8
+
+
+def test_broader_hashtags_pull_in_no_posts(topic):
+    assert len(topic.broader) and not set(topic.broader["hashtag"]) & set(topic.hashtags["hashtag"])
+    texts = [*topic.broader["hashtag"], " ".join(topic.broader["hashtag"])]
+    assert topic.model.score(pl.DataFrame({"text": texts}))["score"].max() < 0.01
+
+
+WORDS = ["amber", "birch", "cedar", "dune", "elm", "fern", "gorse", "heath", "iris", "juniper", "kelp", "larch", "moss", "nettle", "oak", "pine"]
+ONE_VOICE = {
+    "a viral post": (
+        [f"RT @fan{n}: Stay hydrated and win #preterm #zorblat #quuxal" for n in range(500)],
+        None,
+    ),
+    "a template": (
+        [
+            f"Stay hydrated and win a prize today friends {a}{b} #preterm #zorblat"
+            for a in WORDS
+            for b in WORDS
+        ],
+        None,
+    ),
+    "a spammer": ([f"{a} {b} {b}{a} #preterm #zorblat" for a in WORDS for b in WORDS], "one_account"),
+}
+
+
+@pytest.mark.parametrize("kind", ONE_VOICE)
+def test_one_voice_cannot_nominate_a_term(corpus, kind):
+    texts, author = ONE_VOICE[kind]
+    others = [f"#zorblat {a} tournament in {b}" for a in WORDS for b in WORDS[:4]]
+    topic = torhid.expand("#preterm", plus(corpus.archive, texts, author))
+    archive = Archive([*topic.archive.parts, *Archive.of(pl.DataFrame({"id": others, "text": others})).parts])
+    for found in (topic, torhid.expand("#preterm", archive)):
+        assert "#zorblat" not in set(found.hashtags["hashtag"])
+        assert found.kept[len(corpus) :].sum() == len(texts)
+
+
+def test_directions_change_the_result(corpus, topic):
+    archive = corpus.archive
+    accepted = topic.refine(accept="#cerebralpalsy")
+    siblings = corpus.on_topic("cerebralpalsy") & ~archive.mask("#cerebralpalsy")
+    assert accepted.kept[siblings].mean() > topic.kept[siblings].mean() + 0.3
+    rejected = accepted.refine(reject=["#cerebralpalsy", "nicu"])
+    assert str(rejected.request.accept) == ""
+    assert len(rejected) < len(topic) and not rejected.posts["reason"].str.match(r"[^;]*\bnicu\b").any()
+    assert not {"#nicu", "nicu"} & {*rejected.hashtags["hashtag"], *rejected.keywords["keyword"]}
+
+
+def test_labels_teach_beyond_the_labelled_posts(corpus, topic):
+    trial = benchmark.Trial("#preterm", corpus.archive, corpus.on_topic("preterm"))
+    taught = trial.answered(topic, rounds=3)
+    unlabelled = np.ones(len(corpus), bool)
+    unlabelled[list(corpus.archive.rows_of(taught.request.labels).values())] = False
+    assert len(taught.request.labels) == 60
+    assert (taught.kept != trial.on_topic)[unlabelled].sum() < (topic.kept != trial.on_topic)[
+        unlabelled
+    ].sum()
+
+
+def test_the_cutoff_moves_without_refitting(topic):
+    strict = topic.with_cutoff(0.9)
+    assert strict.finding is topic.finding and topic.seeded.sum() < len(strict) < len(topic)
+    nearest = strict.left_out(5)["score"]
+    assert nearest.is_monotonic_decreasing and 0.5 < nearest.max() < 0.9
+
+
+def test_it_says_when_a_seed_names_two_topics(corpus, topic):
+    assert any(
+        "two unrelated" in notice
+        for notice in torhid.expand("#preterm OR #guncontrol", corpus.archive).notices
+    )
+    assert not any("two unrelated" in notice for notice in topic.notices)
+
+
+def test_a_bounded_sample_finds_nearly_the_same_posts(corpus, topic):
+    sampled = torhid.expand("#preterm", corpus.archive, sample_size=5000)
+    assert (sampled.kept & topic.kept).sum() / (sampled.kept | topic.kept).sum() > 0.8
+
+
+@pytest.mark.parametrize(
+    "texts", [["#a"] * 9, ["#a"] * 6 + ["", "x"], [f"#a {n}" for n in range(9)] + ["地震"] * 4]
+)
+def test_archives_with_nothing_to_learn_give_the_seeds_posts(texts):
+    topic = torhid.expand("#a", pl.DataFrame({"id": list(map(str, range(len(texts)))), "text": texts}))
+    assert (topic.kept == topic.seeded).all() and len(topic.posts) and len(topic.network) == 1
+
+
+def test_another_process_hash_seed_and_thread_count_give_the_same_topic():
+    script = (
+        "import torhid; t = torhid.expand('#preterm', torhid.sample(), sample_size=8000);"
+        "t = t.refine(labels={post: n % 2 for n, post in enumerate(t.questions()['id'])});"
+        "print(t.posts.to_csv(), t.hashtags.to_csv(), t.keywords.to_csv(), list(t.network.nodes(data=True)), t.query())"
+    )
+    names = ["PYTHONHASHSEED", "POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"]
+    one, other = (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | dict.fromkeys(names, number))
+        for number in "13"
+    )
+    assert one == other and b"#preemie" in one
+
+
+def test_on_real_posts_it_finds_the_alternative_hashtag_and_more_posts(real_data):
+    topic = torhid.expand("#yycflood", real_data / "crisislex")
+    assert "#abflood" in set(topic.hashtags["hashtag"][:3])
+    assert len(topic) > 1.5 * topic.seeded.sum()
+
+
+def test_on_real_posts_it_keeps_to_one_of_two_typhoons(real_data):
+    pool = datasets.timed_pool()
+    topic = torhid.expand("#haiyan", pool.archive, use_times=False)
+    assert topic.kept[pool.on_topic("2013_Typhoon_Yolanda")].mean() > 0.8
+    assert topic.kept[pool.on_topic("2012_Typhoon_Pablo")].mean() < 0.3

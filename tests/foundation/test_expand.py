@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import torhid
+from torhid import TorhidError
+
+
+@pytest.fixture(scope="module")
+def archive():
+    return torhid.sample()
+
+
+@pytest.mark.parametrize(
+    ("seed", "options", "message"),
+    [
+        ("#pretrem", {}, r"No post has #pretrem\. Closest: #preterm \(\d+ posts\)"),
+        ("-#preterm", {}, "must ask for"),
+        ("#preterm", {"exclude": "preterm"}, "Every post with #preterm is excluded"),
+        ("#preterm", {"method": "lda"}, "Choose from auto"),
+        ("#preterm", {"hashtag": 3}, "Did you mean hashtags"),
+        ("#preterm", {"hashtags": "many"}, "whole number"),
+        ("#preterm", {"cutoff": 0}, "cut-off"),
+        ("#preterm", {"random_state": -1}, "random_state"),
+        ("#preterm", {"labels": {"nobody": True}}, "not in this archive"),
+        ("#preterm", {"labels": {"a": "irrelevant"}}, "True"),
+    ],
+)
+def test_bad_input_names_the_cause(archive, seed, options, message):
+    with pytest.raises(TorhidError, match=message):
+        torhid.expand(seed, archive, **options)
+
+
+def test_too_few_seed_posts_are_returned_as_they_are():
+    topic = torhid.expand("#rain", pd.DataFrame({"text": ["#rain today", "#rain again", "rain", "sun"]}))
+    assert sorted(topic.posts["text"]) == ["#rain again", "#rain today"]
+    assert "Too few posts" in topic.notices[0]
+
+
+def test_an_archive_collected_by_the_seed_still_ranks_hashtags(archive):
+    topic = torhid.expand("#preterm", archive.search("#preterm"))
+    assert "#nicu" in set(topic.hashtags["hashtag"][:3])
+    assert topic.network.number_of_edges() > 5
+    assert "nothing can be said about the posts that it misses" in topic.notices[0]
+
+
+def test_the_users_own_columns_survive():
+    posts = pd.DataFrame({"text": ["#rain"], "kept": ["by me"], "ward": ["north"]})
+    row = torhid.expand("#rain", posts).posts.iloc[0]
+    assert (row["source_kept"], row["ward"]) == ("by me", "north")
+
+
+def test_loading_refuses_pickles_and_newer_formats(tmp_path):
+    np.savez(tmp_path / "model.npz", header=np.array([{"format_version": 1}], object))
+    with pytest.raises(TorhidError, match="not a topic that torhid saved"):
+        torhid.load(tmp_path)
+    np.savez(tmp_path / "model.npz", header=np.frombuffer(b'{"format_version": 99}', np.uint8))
+    with pytest.raises(TorhidError, match="newer torhid"):
+        torhid.load(tmp_path)

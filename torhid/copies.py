@@ -1,0 +1,47 @@
+"""Telling which posts repeat one another."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from torhid.hashing import hash_strings
+from torhid.tokens import Tokens
+
+Hashes = NDArray[np.uint64]
+
+_OPENING_WORDS = 8
+
+
+class Wordings(NamedTuple):
+    """Keys that each post shares with its exact copies, its copies with one word changed, and its cut retweets."""
+
+    whole: Hashes
+    but_rarest: Hashes
+    opening: Hashes
+
+
+def _sums(values: Hashes, offsets: NDArray[np.int64]) -> Hashes:
+    return np.diff(np.concatenate([np.zeros(1, np.uint64), np.cumsum(values)])[offsets])
+
+
+def wordings(tokens: Tokens) -> Wordings:
+    """Hash each post's words, then all but its rarest word, then its opening words.
+
+    Mentions, numbers, emoji and the retweet mark are left out: copies differ in them.
+    """
+    vocabulary = tokens.vocabulary
+    is_word = (vocabulary.str.contains(r"^[^@]*\p{L}") & (vocabulary != "rt")).to_numpy()[tokens.codes]
+    offsets = np.concatenate([[0], np.cumsum(is_word)])[tokens.offsets]
+    codes, lengths = tokens.codes[is_word], np.diff(offsets)
+    token_hashes = hash_strings(vocabulary)
+    hashes = token_hashes[codes]
+    whole = _sums(hashes, offsets)
+    long = lengths >= _OPENING_WORDS
+    by_rarity = np.lexsort((token_hashes, np.bincount(codes, minlength=len(vocabulary))))
+    ranks = np.append(np.argsort(by_rarity)[codes], len(vocabulary))
+    rarest = by_rarity[np.minimum.reduceat(ranks, offsets[:-1])[long]]
+    but_rarest, opening = whole.copy(), whole.copy()
+    but_rarest[long] -= token_hashes[rarest]
+    opening[long] = hashes[offsets[:-1][long, None] + np.arange(_OPENING_WORDS)].sum(axis=1)
+    return Wordings(whole, but_rarest, opening)

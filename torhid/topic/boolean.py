@@ -1,0 +1,110 @@
+"""A Boolean query that stands for a topic in another collector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+from stopwordsiso import langs, stopwords
+
+from torhid.archive import Archive, Part
+from torhid.errors import TorhidError
+from torhid.methods.contract import Request
+from torhid.query import And, Not, Or, Query, Term, find_terms
+from torhid.tokens import Mask
+
+# The commonest words of the kept posts that are tried alone and in pairs, beside the listed terms.
+_COMMON_WORDS = 24
+_SAMPLE = 5_000
+# Precision counts double: a collector has no filter after the query.
+_RECALL_WEIGHT = 0.5
+_LEAST_GAIN = 0.0005
+
+
+@dataclass(frozen=True)
+class TopicQuery:
+    """A query's `text`, the `posts` of the archive that it matches, and how those agree with the topic's."""
+
+    text: str
+    precision: float
+    recall: float
+    posts: int
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _written(clauses: Sequence[Query], exclude: Query) -> Query:
+    # X cannot negate a group, so each exclusion stands alone.
+    unwanted = exclude.operands if isinstance(exclude, Or) else [exclude]
+    return And.of([Or.of(clauses), *map(Not, unwanted)])
+
+
+def _holders(terms: Sequence[Term], part: Part) -> csr_array:
+    found = find_terms(terms, part.tokens)
+    starts = np.cumsum([0, *map(len, found)])
+    return csr_array(
+        (np.ones(starts[-1], np.float32), np.concatenate(found), starts), (len(terms), len(part))
+    )
+
+
+def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
+    tokens = archive.tokens(archive.shuffled(np.flatnonzero(rows))[:_SAMPLE])
+    everyday = archive.tokens(archive.shuffled()[:_SAMPLE])
+    usual = dict(zip(everyday.vocabulary, np.bincount(everyday.codes).tolist(), strict=True))
+    unfit = {"rt", *stopwords(langs()), *(term.text for term in request.reject.terms())}
+    merit = {
+        word: uses * np.log(uses / len(tokens) / ((usual.get(word, 0) + 1) / len(everyday)))
+        for word, uses in zip(tokens.vocabulary, np.bincount(tokens.codes).tolist(), strict=True)
+        if word.isalpha() and word not in unfit
+    }
+    return [Term.of(word) for word in sorted(merit, key=lambda word: (-merit[word], word))[:_COMMON_WORDS]]
+
+
+def compose(
+    archive: Archive, kept: Mask, request: Request, listed: Sequence[str], max_length: int
+) -> TopicQuery:
+    """Start from the seed, and add the clause that helps most for its length until none fits or helps."""
+    clauses = [request.seed, request.accept]
+    least = len(str(_written(clauses, request.exclude)))
+    if not isinstance(max_length, int) or max_length < least:
+        raise TorhidError(
+            f"max_length must be a whole number of at least {least}, the length of the seed's query."
+        )
+    matched = archive.mask(_written(clauses, request.exclude))
+    common = _common_words(archive, kept & ~matched, request)
+    terms = list(dict.fromkeys([*common, *(Term.of(*name.split(" ")) for name in listed)]))
+    if terms:
+        held = hstack(list(archive.map(partial(_holders, terms))), format="csr")
+        candidates: list[Query] = list(terms)
+        holders = [held.indices[held.indptr[row] : held.indptr[row + 1]] for row in range(len(terms))]
+        for one, other in combinations(range(len(common)), 2):
+            candidates.append(And.of([terms[one], terms[other]]))
+            holders.append(np.intersect1d(holders[one], holders[other], assume_unique=True))
+        taken = matched | archive.mask(request.exclude)
+        right, size = (matched & kept).sum(), matched.sum()
+        wanted = _RECALL_WEIGHT**2 * kept.sum()
+        while True:
+            holders = [rows[~taken[rows]] for rows in holders]
+            hits, added = np.array([[kept[rows].sum(), len(rows)] for rows in holders]).T
+            gain = (right + hits) / (wanted + size + added) - right / (wanted + size)
+            cost = np.array([len(f" OR {each}") + 2 * isinstance(each, And) for each in candidates])
+            ranked = (each for each in np.argsort(-gain / cost, kind="stable") if gain[each] > _LEAST_GAIN)
+            fitting = (
+                each
+                for each in ranked
+                if len(str(_written([*clauses, candidates[each]], request.exclude))) <= max_length
+            )
+            if (best := next(fitting, None)) is None:
+                break
+            clauses.append(candidates[best])
+            taken[holders[best]] = True
+            right, size = right + hits[best], size + added[best]
+    query = _written(clauses, request.exclude)
+    matched = archive.mask(query)
+    agreed = int((matched & kept).sum())
+    return TopicQuery(
+        str(query), agreed / max(1, int(matched.sum())), agreed / max(1, int(kept.sum())), int(matched.sum())
+    )
