@@ -14,7 +14,7 @@ _OPENING_WORDS = 8
 
 
 class Wordings(NamedTuple):
-    """Keys that each post shares with its exact copies, its copies with one word changed, and its cut retweets."""
+    """Keys that a post shares with its exact copies, copies with one word changed, and cut retweets."""
 
     whole: Hashes
     but_rarest: Hashes

@@ -52,7 +52,7 @@ def test_broader_hashtags_pull_in_no_posts(topic):
     assert topic.model.score(pl.DataFrame({"text": texts}))["score"].max() < 0.01
 
 
-WORDS = ["amber", "birch", "cedar", "dune", "elm", "fern", "gorse", "heath", "iris", "juniper", "kelp", "larch", "moss", "nettle", "oak", "pine"]
+WORDS = [onset + rest for onset in ("br", "gl", "sn", "tw") for rest in ("amp", "irth", "oth", "ude")]
 ONE_VOICE = {
     "a viral post": (
         [f"RT @fan{n}: Stay hydrated and win #preterm #zorblat #quuxal" for n in range(500)],
@@ -135,7 +135,8 @@ def test_another_process_hash_seed_and_thread_count_give_the_same_topic():
     script = (
         "import torhid; t = torhid.expand('#preterm', torhid.sample(), sample_size=8000);"
         "t = t.refine(labels={post: n % 2 for n, post in enumerate(t.questions()['id'])});"
-        "print(t.posts.to_csv(), t.hashtags.to_csv(), t.keywords.to_csv(), list(t.network.nodes(data=True)), t.query())"
+        "print(t.posts.to_csv(), t.hashtags.to_csv(), t.keywords.to_csv(), t.query());"
+        "print(list(t.network.nodes(data=True)))"
     )
     names = ["PYTHONHASHSEED", "POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"]
     one, other = (

@@ -89,8 +89,8 @@ def expand(
         usable = int(((seeded | archive.mask(request.accept)) & ~archive.mask(request.exclude)).sum())
         if chosen.learns and usable + sum(request.labels.values()) < MIN_SEED_POSTS:
             notices.append(
-                f"Too few posts have the seed to learn from ({usable}; {method} needs {MIN_SEED_POSTS}), so only "
-                "those are returned. Add seeds, or try the word without its #."
+                f"Too few posts have the seed to learn from ({usable}; {method} needs {MIN_SEED_POSTS}), "
+                "so only those are returned. Add seeds, or try the word without its #."
             )
             method, chosen, options = "seed", SEED_METHOD, SEED_METHOD.settings()
         finding: Finding = chosen.fit(request, archive, options)
@@ -103,8 +103,8 @@ def expand(
     if seeded.mean() > SATURATED:
         notices.append(
             f"{seeded.mean():.0%} of the posts have the seed, so nothing can be said about the posts that it "
-            "misses. For a wider pool, collect the hashtags listed here too (torhid collect), or add everyday "
-            "posts of the same days."
+            "misses. For a wider pool, collect the hashtags listed here too (torhid collect), or add "
+            "everyday posts of the same days."
         )
     if archive.invented:
         notices.append("These posts are invented. They show how torhid works and are evidence of nothing.")

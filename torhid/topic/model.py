@@ -84,7 +84,7 @@ class Model:
         return scores
 
     def table(self, part: Part, rows: Rows, scores: Scores) -> pl.DataFrame:
-        """Return these rows of a part with `score`, `reason` and `hashtags`. `scores` are the whole part's."""
+        """Return these rows with `score`, `reason` and `hashtags`. `scores` are the whole part's."""
         request, tokens, posts = self.request, part.tokens.take(rows), part.read(rows=rows)
         labels = self._labels(posts["id"])
         reasons = [

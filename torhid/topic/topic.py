@@ -122,7 +122,7 @@ class Topic:
         return rows[np.lexsort((self.archive.hashes[rows], -merit))][:limit]
 
     def questions(self, count: int = 20) -> pd.DataFrame:
-        """Return unlabelled posts whose labels would teach the method most. Pass the answers to `refine`.
+        """Return the posts whose labels would teach the method most. Pass the answers to `refine`.
 
         They are drawn at random, the more likely the nearer the cut-off, so that a large doubtful group gets many
         questions, and no two are copies.

@@ -15,7 +15,7 @@ _MOST_MIXING = 0.2
 
 
 def senses(pool: Pool, weights: Floats, own: Mask) -> tuple[list[str], list[str]] | None:
-    """Return the leading terms of two groups of the seed's posts that share almost none, if there are such."""
+    """Return the leading terms of two groups of the seed's posts that share almost none, if any."""
     voice = pool.voice[pool.seeded]
     uses = pool.total(pool.voice * pool.seeded)
     everywhere = pool.total(pool.weight) / pool.weight.sum()

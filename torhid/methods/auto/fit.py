@@ -128,18 +128,18 @@ def _notices(pool: Pool, scorer: AutoScorer, scores: Floats, own: Mask) -> list[
     notices = []
     if _voices(pool) < _FEW_VOICES:
         notices.append(
-            f"The evidence is thin: without copies and repeats, the seed's posts count as {_voices(pool):.0f}. "
-            "Fewer posts were kept than usual. Add seeds, or label a few posts."
+            "The evidence is thin: without copies and repeats, the seed's posts count as "
+            f"{_voices(pool):.0f}. Fewer posts were kept than usual. Add seeds, or label a few posts."
         )
     elif pool.seeded.mean() < 0.5 and (scores >= 0.5).sum() < 1.05 * pool.seeded.sum():
         notices.append(
-            "Few other posts resemble the seed's clearly enough to be kept. Look at the posts left out; accept "
-            "terms or lower the cut-off to take more."
+            "Few other posts resemble the seed's clearly enough to be kept. Look at the posts left out; "
+            "accept terms or lower the cut-off to take more."
         )
     if groups := ambiguity.senses(pool, scorer.salience, own):
         one, other = (", ".join(group) for group in groups)
         notices.append(
-            f"The seed seems to name two unrelated topics, or one in two languages: one with {one}, and one with "
-            f"{other}. Both are kept. To keep one, exclude the other's terms."
+            f"The seed seems to name two unrelated topics, or one in two languages: one with {one}, and "
+            f"one with {other}. Both are kept. To keep one, exclude the other's terms."
         )
     return notices

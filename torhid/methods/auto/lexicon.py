@@ -1,9 +1,10 @@
-"""The features of `auto`: a word and its hashtag are one, and a hashtag also holds the words it is made of."""
+"""The features of `auto`: a word and its hashtag are one, and a hashtag also holds the words in it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,7 @@ def stems(tokens: pl.Series) -> pl.Series:
 
 
 def binary(matrix: csr_array) -> csr_array:
-    """Turn counts into ones, in place, with columns in order so that sums never depend on the input's order."""
+    """Turn counts into ones, in place, with columns in order so that sums are repeatable."""
     matrix.sum_duplicates()
     matrix.data = np.ones(matrix.nnz)
     return matrix
@@ -51,7 +52,7 @@ def positions(names: pl.Series, known: pl.Series) -> NDArray[np.int64]:
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """The sorted `names` of features, and each one's `costs` as a word inside a hashtag (infinite if never one)."""
+    """The sorted `names` of features, and their `costs` as words inside a hashtag (infinite for non-words)."""
 
     names: pl.Series
     costs: Floats
@@ -134,7 +135,7 @@ class Lexicon:
         last_word = np.full(cost.shape, -1, np.int32)
         # Within one end and length, each tag has at most one match.
         edges = np.flatnonzero(np.diff(start * 256 + length, prepend=-1, append=-1))
-        groups = iter(zip(edges, edges[1:], strict=False))
+        groups = pairwise(edges)
         group = next(groups, None)
         for end in range(1, len(cost)):
             cost[end] = cost[end - 1] + _STRAY_LETTER_COST

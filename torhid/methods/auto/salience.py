@@ -40,7 +40,7 @@ def focus(posts: csr_array, terms: csr_array) -> Floats:
 
 
 def namelike(pool: Pool) -> Floats:
-    """Say how much each feature is written like a subject: as a hashtag, with a capital, and not very short."""
+    """Say how much each feature is written like a subject: as a hashtag, with a capital, and not short."""
     names, tokens = pool.lexicon.names, pool.tokens
     token_uses = np.bincount(tokens.codes, minlength=len(tokens.vocabulary))
     whole = pool.lexicon.whole(tokens.vocabulary).T

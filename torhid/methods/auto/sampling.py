@@ -1,4 +1,4 @@
-"""The bounded sample that `auto` learns from, chosen so that a rare seed is served as well as a common one."""
+"""The bounded sample that `auto` learns from. It serves a rare seed as well as a common one."""
 
 from functools import partial
 

@@ -20,7 +20,7 @@ _MOST_HELP = 1.45
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    """At each of the `knots` (days), a factor below 1 where the seed is `absent`, and above 1 where it is `dense`."""
+    """Factors at `knots` (days): below 1 where the seed is `absent`, and above 1 where it is `dense`."""
 
     knots: Floats = field(default_factory=lambda: np.zeros(1))
     absent: Floats = field(default_factory=lambda: np.ones(1))
@@ -28,7 +28,7 @@ class Timing:
 
     @classmethod
     def learn(cls, pool: Pool) -> Timing:
-        """Compare the seed's times with the pool's. A seed that is spread like the pool gives factors of 1."""
+        """Compare the seed's times with the pool's. A seed spread like the pool gives factors of 1."""
         times = days(pool.posts)
         order = np.flatnonzero(~np.isnan(times))
         order = order[np.argsort(times[order], kind="stable")]
@@ -42,7 +42,7 @@ class Timing:
         return cls(times[knots], absent[knots], dense[knots])
 
     def at(self, times: Floats, factors: Floats) -> Floats:
-        """Look up `absent` or `dense`. An untimed post, or one outside the fitted span, is judged by its text."""
+        """Look up `absent` or `dense`. A post with no time, or outside the fitted span, gets 1."""
         return np.nan_to_num(np.interp(times, self.knots, factors, left=1, right=1), nan=1)
 
     def factor(self, times: Floats) -> Floats:
@@ -50,7 +50,7 @@ class Timing:
 
 
 def _lift(times: Floats, weight: Floats, seeded: np.typing.NDArray[np.bool_]) -> Floats:
-    """Return the seed's rate around each sorted time over its mean rate, blending windows of several widths."""
+    """Return the seed's rate around each sorted time over its mean, blending windows of several widths."""
     with_seed = weight * seeded
     posts, seeds = (np.concatenate([[0], np.cumsum(each)]) for each in (weight, with_seed))
     prior = 5 * posts[-1] / len(times)
