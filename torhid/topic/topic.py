@@ -124,7 +124,7 @@ class Topic:
     def questions(self, count: int = 20) -> pd.DataFrame:
         """Return the posts whose labels would teach the method most. Pass the answers to `refine`.
 
-        They are drawn at random, the more likely the nearer the cut-off, so that a large doubtful group gets many
+        They are drawn at random from near the cut-off, so that a large doubtful group gets many
         questions, and no two are copies.
         """
         rows = np.flatnonzero((self.scores > 0) & (self.scores < 1))

@@ -52,7 +52,7 @@ def positions(names: pl.Series, known: pl.Series) -> NDArray[np.int64]:
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """The sorted `names` of features, and their `costs` as words inside a hashtag (infinite for non-words)."""
+    """The sorted `names` of features, and their `costs` as words in a hashtag (infinite for non-words)."""
 
     names: pl.Series
     costs: Floats
