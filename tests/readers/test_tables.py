@@ -10,6 +10,7 @@ from readers.writers import START, x_id
 
 import torhid
 from torhid import TorhidError
+from torhid.readers.delimited import read_table
 
 CLEAN = 'id,text,created_at,likes\n1,"Rain, again",2026-03-14 09:30,4\n2,Sun,2026-03-02 10:00,\n'
 MOMENT = datetime(2026, 3, 14, 9, 30, tzinfo=UTC)
@@ -35,7 +36,8 @@ def column(archive, name):
         'id, text, created_at, likes\n1, "Rain, again", 2026-03-14 09:30, 4\n2, Sun, 2026-03-02 10:00, \n',
         "sep=;\nid;text;created_at;likes\n1;Rain, again;14.03.2026 09:30;4\n2;Sun;02.03.2026 10:00;\n",
         "id|text|created_at|likes\n1.0|Rain, again|3/14/26 9:30 AM|4\n2.0|Sun|3/2/26 10:00 AM|\n",
-        'likes\ttime\tdate\ttext\tid\n4\t09:30\t14/03/2026\tRain, again\t\'1\n\t10:00\t02/03/2026\tSun\t="2"\n',
+        "likes\ttime\tdate\ttext\tid\n4\t09:30\t14/03/2026\tRain, again\t'1\n"
+        '\t10:00\t02/03/2026\tSun\t="2"\n',
     ],
 )
 def test_a_saved_table_gives_the_same_posts(saved, read, any_blocks):
@@ -225,3 +227,21 @@ def test_another_encoding_can_be_named(read):
 
 def test_a_numeric_author_column_is_not_read_as_floats(read):
     assert column(read(writers.xlsx([["text", "user_id"], ["a", 12], ["b", None]])), "author") == ["12", None]
+
+
+def test_a_two_digit_year_and_half_an_emoji_in_a_dataframe():
+    frame = pd.DataFrame({"text": ["cut \ud83d"], "date": ["13/01/99"]}, dtype=object)
+    assert torhid.read(frame).read(["text", "created_at"]).row(0) == (
+        "cut \ufffd",
+        datetime(1999, 1, 13, tzinfo=UTC),
+    )
+
+
+def test_read_table_gives_bare_cells_or_names_the_bad_line(tmp_path):
+    path = tmp_path / "seeds.csv"
+    path.write_text("Seed;Hashtag\nflood;007\n")
+    assert read_table(path).rows(named=True) == [{"Seed": "flood", "Hashtag": "007"}]
+    for content, message in [("a;b\n1;2\n1;2;3\n", "line 3"), ("", "is empty")]:
+        path.write_text(content)
+        with pytest.raises(TorhidError, match=message):
+            read_table(path)

@@ -70,8 +70,9 @@ class Account:
     def __str__(self) -> str:
         removed = f", {self.removed:,} removed earlier" if self.removed else ""
         return (
-            f"Read {self.read:,} row{'s' * (self.read != 1)}: {self.kept:,} kept, {self.duplicates:,} duplicate, "
-            f"{self.not_posts:,} not a post, {len(self.rejected):,} rejected{removed}."
+            f"Read {self.read:,} row{'s' * (self.read != 1)}: {self.kept:,} kept, "
+            f"{self.duplicates:,} duplicate, {self.not_posts:,} not a post, "
+            f"{len(self.rejected):,} rejected{removed}."
         )
 
     def notices(self) -> list[str]:

@@ -91,7 +91,7 @@ def plain_lines(blocks: Iterable[str], reading: Reading) -> Iterator[pl.DataFram
 
 def tables(blocks: Iterable[str], header: Header, reading: Reading) -> Iterator[pl.DataFrame]:
     """Yield the rows below the header, every cell as text and an empty one as null."""
-    line, rest = 1, ""
+    line, rows, rest = 1, 0, ""
     for block in chain(whole_lines(blocks, reading), [""]):
         text = rest + block
         if line <= header.line:
@@ -101,8 +101,10 @@ def tables(blocks: Iterable[str], header: Header, reading: Reading) -> Iterator[
             text, header, line, reading, not block
         )
         line += lines
-        if table.height or not block:
+        # A file with no rows still gives one table, for its columns.
+        if table.height or not (block or rows):
             yield table
+        rows += table.height
 
 
 def _quickly(text: str, header: Header, line: int) -> tuple[pl.DataFrame, int, str] | None:

@@ -108,13 +108,13 @@ def _lenient(text: str, start: int) -> tuple[Any, int]:
     """Parse one value, allowing NaN, raw tabs and the half emoji at which a cut text may end."""
     value, end = _LENIENT.raw_decode(text, start)
     if text.find("\\ud", start, end) >= 0 or text.find("\\uD", start, end) >= 0:
-        whole = (
-            json.dumps(value, ensure_ascii=False)
-            .encode("utf-16", "surrogatepass")
-            .decode("utf-16", "replace")
-        )
-        value = json.loads(whole)
+        value = json.loads(whole_emoji(json.dumps(value, ensure_ascii=False)))
     return value, end
+
+
+def whole_emoji(text: str) -> str:
+    """Replace the half of an emoji that is left where a text was cut."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _reason(error: Exception) -> str:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from torhid.errors import TorhidError
 from torhid.readers.columns import LINE
 from torhid.readers.delimited import HEADER_LINES
-from torhid.readers.jsonfiles import cells
+from torhid.readers.jsonfiles import cells, whole_emoji
 from torhid.readers.layouts import USUAL, distinct_names, header_score, key
 from torhid.readers.options import NoPostsError, Reading
 from torhid.readers.streams import check_inflation
@@ -40,7 +40,8 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
                 raise pa.ArrowInvalid
             columns.append(pl.Series(name, pa.array(column, from_pandas=True)))
         except (pa.ArrowException, OverflowError):
-            columns.append(cells(name, column.astype(object).where(column.notna(), None).tolist()))
+            values = column.astype(object).where(column.notna(), None).tolist()
+            columns.append(cells(name, [whole_emoji(v) if isinstance(v, str) else v for v in values]))
     return pl.DataFrame(columns)
 
 

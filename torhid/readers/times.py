@@ -100,9 +100,12 @@ def _tidied(written: pl.Series, day_first: bool) -> pl.Series:
     """Put the year first in numeric dates, and spell UTC one way."""
     written = written.str.normalize("NFKC").str.strip_chars()
     order = "${4}-${3}-${1}" if day_first else "${4}-${1}-${3}"
-    reordered = written.str.replace(_DAY_AND_MONTH, f"Y{order}").str.replace(r"^Y(\d\d)-", "20${1}-")
+    # The Y marks a reordered date until its century is known.
     return (
-        reordered.str.strip_prefix("Y")
+        written.str.replace(_DAY_AND_MONTH, f"Y{order}")
+        .str.replace(r"^Y([0-6]\d)-", "20${1}-")
+        .str.replace(r"^Y(\d\d)-", "19${1}-")
+        .str.strip_prefix("Y")
         .str.replace(r"^(\d{4})[/.](\d\d?)[/.](\d\d?)", "${1}-${2}-${3}")
         .str.replace(r"^(20\d\d)([01]\d)([0-3]\d)$", "${1}-${2}-${3}")
         .str.replace(r" ?(?:UTC|GMT) ?([+-]\d)", "${1}")

@@ -8,11 +8,12 @@ from torhid.readers.records import Format, Post, Record, dig, retweet_text
 
 _RETWEETED = re.compile(r"RT @(\w+):")
 _V1_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"}
-_V1_KEYS = {"id_str", "user", "extended_tweet", "retweeted_status", "display_text_range"}
+_V1_KEYS = {"id_str", "entities", "extended_tweet", "retweeted_status"}
 _V2_KEYS = {
     *("edit_history_tweet_ids", "referenced_tweets", "note_tweet", "public_metrics", "__twarc"),
-    *("edit_history_post_ids", "referenced_posts", "note_post", "author"),
+    *("edit_history_post_ids", "referenced_posts", "note_post"),
 }
+_V2_PLAIN_FIELDS = {"id", "text", "author_id", "created_at", "lang", "conversation_id"}
 
 
 def _whole_retweet(cut: str, author: str | None, original: str | None) -> str:
@@ -29,10 +30,8 @@ def _is_v1(tweet: Record) -> bool:
     nested = any(
         isinstance(tweet.get(key), dict) for key in ("entities", "extended_tweet", "retweeted_status")
     )
-    own = "id_str" in tweet and (nested or isinstance(tweet.get("user"), dict))
-    return ("text" in tweet or "full_text" in tweet) and bool(
-        own or nested or dig(tweet, "user", "screen_name")
-    )
+    with_user = "id_str" in tweet and isinstance(tweet.get("user"), dict)
+    return ("text" in tweet or "full_text" in tweet) and (nested or with_user)
 
 
 def _v1(tweet: Record) -> Iterator[Post]:
@@ -76,7 +75,7 @@ def _is_v2_page(page: Record) -> bool:
         return True
     # With no envelope to go by, a table wrapped in "data" must keep its own columns.
     return any(
-        isinstance(each, dict) and "id" in each and (_is_v2_tweet(each) or each.keys() == {"id", "text"})
+        isinstance(each, dict) and "id" in each and (_is_v2_tweet(each) or each.keys() <= _V2_PLAIN_FIELDS)
         for each in _v2_data(page)[:1]
     )
 
@@ -93,8 +92,8 @@ def _v2_page(page: Record) -> Iterator[Post]:
 
 
 def _is_v2_tweet(tweet: Record) -> bool:
-    marked = any(isinstance(tweet.get(key), dict | list) for key in _V2_KEYS - {"author"})
-    joined = "author_id" in tweet and isinstance(tweet.get("author"), dict)
+    marked = any(isinstance(tweet.get(key), dict | list) for key in _V2_KEYS)
+    joined = "author_id" in tweet and any(isinstance(tweet.get(key), dict) for key in ("author", "entities"))
     return "text" in tweet and "id" in tweet and (marked or joined)
 
 
@@ -134,5 +133,5 @@ def web_posts(reply: Record) -> Iterator[Post]:
 V1 = Format(_V1_KEYS, _is_v1, _v1)
 V1_NOTICE = Format(_V1_NOTICES, lambda notice: notice.keys() <= _V1_NOTICES | {"timestamp_ms"}, lambda _: ())
 V2_PAGE = Format({"data", "meta", "errors"}, _is_v2_page, _v2_page)
-V2_TWEET = Format(_V2_KEYS, _is_v2_tweet, lambda tweet: [_v2_post(tweet, {}, {})])
+V2_TWEET = Format(_V2_KEYS | {"author_id"}, _is_v2_tweet, lambda tweet: [_v2_post(tweet, {}, {})])
 WEB = Format({"rest_id", "data", "result", "__typename"}, lambda reply: any(_web_tweets(reply)), web_posts)
