@@ -27,7 +27,8 @@ Mask = NDArray[np.bool_]
 def spans(starts: Rows, lengths: Rows) -> NDArray[np.int64]:
     """Join the ranges ``start, start + 1, ...`` of the given lengths into one array."""
     ends = np.cumsum(lengths, dtype=np.int64)
-    return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+    joined: NDArray[np.int64] = np.repeat(starts - (ends - lengths), lengths)
+    return joined + np.arange(len(joined))
 
 
 def _offsets(lengths: Rows) -> NDArray[np.int64]:

@@ -68,7 +68,7 @@ def quartered(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | 
 def small_events(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
     """Leave out the large events' posts, and their tasks."""
     collections = _collections(pool)
-    sizes = {event: (collections == event).sum() for event in pool.events}
+    sizes = {event: int((collections == event).sum()) for event in pool.events}
     large = [event for event, size in sizes.items() if size >= _SMALL * max(sizes.values())]
     if task.event in large:
         return None

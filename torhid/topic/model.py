@@ -87,7 +87,7 @@ class Model:
         """Return these rows with `score`, `reason` and `hashtags`. `scores` are the whole part's."""
         request, tokens, posts = self.request, part.tokens.take(rows), part.read(rows=rows)
         labels = self._labels(posts["id"])
-        reasons = [
+        reasons: list[pl.Expr] = [
             pl.when(labels)
             .then(pl.lit("labelled relevant"))
             .when(~labels)

@@ -55,7 +55,8 @@ class Weighing:
         pool = self.pool
         sure = pool.weight * (pool.seeded | (self._of_posts(evidence) > 1))
         expected = pool.total(pool.weight) * sure.sum() / pool.weight.sum()
-        return np.clip(np.log((pool.total(sure) + 1) / (expected + 1)), *_CONTEXT_LIMITS)
+        lift: Floats = (pool.total(sure) + 1) / (expected + 1)
+        return np.log(lift).clip(*_CONTEXT_LIMITS)
 
     @cached_property
     def _others(self) -> Floats:

@@ -109,7 +109,7 @@ class Lexicon:
         if len(tags) < _FEW_TAGS:
             # Building the matcher costs more than using it.
             words = words.filter(
-                pl.select(pl.lit(" ".join(tags)).str.contains(words, literal=True)).to_series()
+                pl.select(pl.lit(" ".join(tags)).str.contains(pl.lit(words), literal=True)).to_series()
             )
         if tags.is_empty() or words.is_empty():
             return np.empty(0, int), np.empty(0, int)

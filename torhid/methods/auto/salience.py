@@ -36,7 +36,8 @@ def focus(posts: csr_array, terms: csr_array) -> Floats:
         term, count, other = (each[term != other] for each in (term, count, other))
     lift = (count - 1) / (company[term] + 10) / frequency[other]
     gain = np.bincount(term, count * np.log1p(lift * _OWN_CONTEXT / (1 - _OWN_CONTEXT)), len(company))
-    return np.maximum((gain + company * np.log(1 - _OWN_CONTEXT)) / (company + 1), 0)
+    mean_gain: Floats = (gain + company * np.log(1 - _OWN_CONTEXT)) / (company + 1)
+    return mean_gain.clip(0)
 
 
 def namelike(pool: Pool) -> Floats:

@@ -58,9 +58,11 @@ def _places(names: pl.Series, part: Part) -> Rows:
     return positions(part.tokens.vocabulary.str.strip_prefix("#"), names)
 
 
-def _uses(names: pl.Series, part: Part) -> Floats:
+def _uses(names: pl.Series, part: Part) -> Rows:
     places = _places(names, part) + 1
-    return np.bincount(places, np.bincount(part.tokens.codes, minlength=len(places)), len(names) + 1)[1:]
+    return np.bincount(places, np.bincount(part.tokens.codes, minlength=len(places)), len(names) + 1)[
+        1:
+    ].astype(int)
 
 
 def _best_chance(leads: pl.DataFrame, part: Part) -> np.typing.NDArray[np.float32]:
