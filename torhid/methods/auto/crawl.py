@@ -16,11 +16,11 @@ from torhid.methods.contract import Finding, Request, Scorer
 from torhid.methods.vanderveen.keywords import as_terms, spellings, stop_words
 from torhid.query import And, Not, Or, Query, Term
 
-#: Shares of the budget: the most for the seed's posts at first, for contrast, for a first look, for a page.
-SEED, CONTRAST, PROBE, PAGE = 0.4, 0.12, 0.01, 0.05
+#: Shares of the budget: for the seed's posts, for contrast, for a term's first page, and for a later one.
+SEED, CONTRAST, PROBE, PAGE = 0.4, 0.25, 0.01, 0.05
 ROUNDS, TERMS_A_ROUND = 4, 6
 #: A lead is given up once less of its last page than this is on topic.
-LEAST_YIELD = 0.25
+LEAST_YIELD = 0.1
 _SMALLEST_PAGE, _FEWEST_SEED_POSTS, _EVERYDAY_WORDS = 10, 5, 8
 _TICK = timedelta(microseconds=1)
 
@@ -44,6 +44,7 @@ class _Crawl:
         self.budget = self.left = min(budget, getattr(source.source, "remaining", budget))
         self.seed = Or.of([request.seed, request.accept])
         self.leads: list[_Lead] = []
+        self.contrast = 0
 
     @property
     def is_spent(self) -> bool:
@@ -100,6 +101,14 @@ class _Crawl:
             self.read(best, PAGE)
             self.judge(best, scorer)
 
+    def read_contrast(self, leads: list[_Lead], posts: float) -> None:
+        """Read everyday posts until there are this many, in equal shares from each time that has more."""
+        while not self.is_spent and (unread := [lead for lead in leads if not lead.is_read]):
+            wanted = min(posts - self.contrast, self.left)
+            if wanted < _SMALLEST_PAGE:
+                return
+            self.contrast += sum(len(self.read(lead, wanted / len(unread) / self.budget)) for lead in unread)
+
 
 def gather(request: Request, source: Recording, budget: int, fit: Callable[[Archive], Finding]) -> None:
     """Search `source` for at most `budget` posts, and fewer if its own cap is lower or the topic runs dry."""
@@ -109,15 +118,15 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
     if len(seeded) < _FEWEST_SEED_POSTS:
         return
     times = _times(seeded)
-    # Stragglers would stretch the window over times when the topic's words meant other things.
-    since, until = (
-        (times[len(times) // 100], times[len(times) * 97 // 100] + _TICK) if len(times) else (None, None)
-    )
-    if words := as_terms([word for word in stop_words(seeded.tokens()) if word != "rt"][:_EVERYDAY_WORDS]):
-        everyday = crawl.unread(Or.of(words))
-        ends = [times[0], times[len(times) // 2], None] if len(times) else [None]
-        for end in ends:
-            crawl.read(_Lead(everyday, until=end), CONTRAST / len(ends))
+    first = since = middle = until = last = None
+    if len(times):
+        # Stragglers would stretch the window over times when the topic's words meant other things.
+        first, since, middle = (times[len(times) * percent // 100] for percent in (0, 1, 50))
+        until, last = times[len(times) * 97 // 100] + _TICK, times[-1] + _TICK
+    words = as_terms([word for word in stop_words(seeded.tokens()) if word != "rt"][:_EVERYDAY_WORDS])
+    windows = [(None, first), (first, middle), (middle, None)] if first != middle else [(None, None)]
+    everyday = [_Lead(crawl.unread(Or.of(words)), *window) for window in windows if words]
+    crawl.read_contrast(everyday, CONTRAST * crawl.budget)
 
     for rounds_left in range(ROUNDS, 0, -1):
         if crawl.is_spent:
@@ -131,15 +140,14 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
             crawl.judge(lead, finding.scorer)
             crawl.leads.append(lead)
         crawl.read_best(finding.scorer, down_to)
-    # What is left goes to the seed's older posts, and to the good terms outside the window.
+
+    # What is left goes to the seed's older posts, to the good terms outside the window, and to contrast.
     good = [lead.term for lead in crawl.leads if lead.term and lead.is_read and lead.expected >= LEAST_YIELD]
     crawl.leads = [seed]
     if good and since:
-        crawl.leads += [
-            _Lead(crawl.unread(Or.of(good)), *window)
-            for window in ((None, since), (until, times[-1] + _TICK))
-        ]
+        crawl.leads += [_Lead(crawl.unread(Or.of(good)), *ends) for ends in ((None, since), (until, last))]
     crawl.read_best(finding.scorer, 0)
+    crawl.read_contrast(everyday, crawl.budget - crawl.left - crawl.contrast)
 
 
 def _times(posts: Archive) -> pl.Series:
