@@ -28,6 +28,8 @@ from torhid import methods
 from torhid.reading import import_posts
 
 LABELS = 300
+# With the thesis's 30,000 posts, one fit of the SVM takes longer than all the other steps together.
+SETTINGS = {"torhid": {"train_size": 3_000}, "f-torhid": {"train_size": 3_000}}
 
 
 @dataclass
@@ -47,6 +49,10 @@ class Case:
         return torhid.expand(self.seed, self.archive)
 
 
+def typed_settings(method):
+    return [f"--set={name}={value}" for name, value in SETTINGS.get(method, {}).items()]
+
+
 def python_steps(case):
     """Yield each step's name and a function that does it. What lies between the steps is not timed."""
     from torhid.export.report import report_html
@@ -59,7 +65,8 @@ def python_steps(case):
     yield "search for 1,000 posts", lambda: case.archive.search("the", 1_000)
     yield "the archive as a DataFrame", lambda: case.archive.to_pandas()
     for method in methods.NAMES:
-        yield f"expand by {method}", lambda name=method: torhid.expand(case.seed, case.archive, name)
+        expand = partial(torhid.expand, case.seed, case.archive, method, **SETTINGS.get(method, {}))
+        yield " ".join(["expand by", method, *typed_settings(method)]), expand
     topic, out = case.topic, case.folder / "saved"
     yield "tables of terms", lambda: (topic.hashtags, topic.keywords, topic.broader)
     yield "table of posts", lambda: topic.posts
@@ -138,7 +145,8 @@ def command_steps(case):
     out, expand = case.folder / "out", ["expand", case.seed, "--posts", case.posts]
     yield "--help", command("--help")
     for method in methods.NAMES:
-        yield f"expand --method {method}", command(*expand, "--method", method, "--out", out / method)
+        chosen = ["--method", method, *typed_settings(method)]
+        yield " ".join(["expand", *chosen]), command(*expand, *chosen, "--out", out / method)
     yield "expand --pseudonyms --xlsx", command(*expand, "--pseudonyms", "--xlsx", "--out", out / "coded")
     yield "expand --study", command("expand", "--study", out / "auto", "--out", out / "again")
     yield "share", command("share", out / "auto", "--out", out / "shared")

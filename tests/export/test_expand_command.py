@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from sources.fixtures import only_loopback  # noqa: F401
 from sources.servers import XServer
 
 import torhid
@@ -75,6 +76,8 @@ def test_a_live_source_is_expanded(run):
         result = run(f"{line} --source-setting full_archive=true", **server.keys)
     assert result.exit_code == 0, result.output
     assert len(kept()) == torhid.Archive.of(posts).count("#preterm")
+    assert study()["input"]["source"]["max_posts"] == 200
+    assert "live search" in run("expand --study out --out again").output
     assert not any(key in json.dumps(study()) for key in server.keys.values())
 
 

@@ -113,10 +113,10 @@ def test_a_mention_gets_its_authors_pseudonym(text, account, after):
 
 
 def test_a_notice_that_quotes_a_piece_of_a_name_hides_it(topic):
-    notices = ("Dropped as noisy: tansy, clinic, @quillon.",)
+    notices = ("Dropped as noisy: odile, clinic, @quillon.",)
     noisy = replace(topic, notices=notices, finding=replace(topic.finding, notices=notices))
-    tansy, quillon = map(Pseudonyms(KEY).of, ["tansy", "quillon"])
-    assert pseudonymous(noisy, KEY)[1]["notices"] == (f"Dropped as noisy: {tansy}, clinic, @{quillon}.",)
+    odile, quillon = map(Pseudonyms(KEY).of, ["odile", "quillon"])
+    assert pseudonymous(noisy, KEY)[1]["notices"] == (f"Dropped as noisy: {odile}, clinic, @{quillon}.",)
 
 
 def test_an_id_made_from_the_text_and_author_is_replaced(tmp_path, plain_pages):

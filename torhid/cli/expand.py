@@ -156,21 +156,13 @@ def _expand(
     parse([*seeds, *directions["exclude"], *directions["accept"], *directions["reject"]])
     checked_cutoff(directions["cutoff"])
     if live[0]:
-        return _expand_live(open_from_options(*live), seeds, method, directions)
+        source = open_from_options(*live)
+        try:
+            return expand(seeds, source, method, **directions)
+        finally:
+            click.echo(source.spending(), err=True)
     archive = _read(**asked)
     return expand(seeds, archive, method, labels=_labels(labels, archive), client=client, **directions)
-
-
-def _expand_live(source: Any, seeds: tuple[str, ...], method: str, directions: dict[str, Any]) -> Topic:
-    from dataclasses import replace
-
-    from torhid.topic import expand
-
-    try:
-        topic = expand(seeds, source, method, **directions)
-    finally:
-        click.echo(source.spending(), err=True)
-    return replace(topic, notices=tuple(dict.fromkeys([*topic.notices, *source.notices])))
 
 
 def _read(posts: tuple[str, ...], **reading: Any) -> Archive:

@@ -57,7 +57,7 @@ def without_names(text: str) -> str:
 def pieces_of_names(examples: Mapping[str, Sequence[str]]) -> list[str]:
     """Find the keywords that may be part of a name: their example posts do not show them outside one.
 
-    >>> pieces_of_names({"lee": ["Hi @ann-lee.example.org"], "hi": ["Hi @ann-lee.example.org"]})
+    >>> pieces_of_names({"lee": ["Hi lee@example.org"], "hi": ["Hi lee@example.org"]})
     ['lee']
     """
     texts = [without_names(" ".join(each)) for each in examples.values()]

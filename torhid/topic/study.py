@@ -46,7 +46,7 @@ def record(topic: Topic, folder: Path | None = None) -> dict[str, Any]:
             "invented": archive.invented,
             "files": [_describe_file(path, folder) for path in _paths(archive)],
             "options": archive.options,
-            "source": getattr(topic, "source", None),
+            "source": topic.source,
         },
         "result": {
             "posts": len(topic),
