@@ -6,6 +6,7 @@ The peer is no dependency of torhid. Install it apart: `pip install twarc-csv "s
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -37,9 +38,11 @@ def time_import(content, count, folder):
 
 
 def time_command(*command):
-    start = time.perf_counter()
+    """Return the wall and CPU seconds of a process."""
+    before = os.times()
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+    _, _, user, system, wall = (now - then for now, then in zip(os.times(), before, strict=True))
+    return wall, user + system
 
 
 def compare(twarc, posts, folder):
@@ -50,10 +53,10 @@ def compare(twarc, posts, folder):
     theirs = time_command(
         twarc, "--bearer-token", "unused", "--log", folder / "log", "csv", file, folder / "out.csv"
     )
-    print(f"\n| {len(posts):,} posts in X v2 pages | Seconds |\n|---|--:|")
-    print(
-        f"| torhid import | {ours:.1f} |\n| twarc2 csv | {theirs:.1f} ({theirs / ours:.1f} times as long) |"
-    )
+    ratios = [their / our for their, our in zip(theirs, ours, strict=True)]
+    print(f"\n| {len(posts):,} posts in X v2 pages | Seconds | CPU seconds |\n|---|--:|--:|")
+    for name, (wall, cpu) in {"torhid import": ours, "twarc2 csv": theirs, "Ratio": ratios}.items():
+        print(f"| {name} | {wall:.1f} | {cpu:.1f} |")
 
 
 def main():

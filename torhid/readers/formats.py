@@ -80,12 +80,11 @@ def _wrapped(record: Record) -> Any:
 
 
 def _checked(post: Post) -> Post | MalformedError:
-    words = [post.text, post.author or "", post.lang or "", *(post.tags or ())]
-    if not all(isinstance(each, str) for each in words) or not isinstance(post.tags, list | None):
-        raise TypeError
-    return (
-        post if len(post.text) <= MAX_TEXT else MalformedError(f"its text has over {MAX_TEXT:,} characters")
-    )
+    # Joining raises TypeError unless all of these are strings.
+    "".join([post.text, post.author or "", post.lang or ""] + (post.tags or []))
+    if len(post.text) > MAX_TEXT:
+        return MalformedError(f"its text has over {MAX_TEXT:,} characters")
+    return post
 
 
 def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:

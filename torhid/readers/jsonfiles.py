@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -19,14 +19,15 @@ from torhid.readers.records import Post, Record
 from torhid.readers.streams import check_record, split_lines, whole_lines
 from torhid.readers.tables import as_cell
 
-#: JSON values, and the line on which each starts.
-Values = tuple[list[Any], Sequence[int]]
+#: JSON values, each with the line on which it starts.
+Values = Iterable[tuple[Any, int]]
 
 _TOO_DEEP = f"it is nested over {MAX_DEPTH} levels deep"
 _PREAMBLE = r"\s*(?:window\.YTD\.[\w.]+\s*=\s*)?"
 _DOCUMENT = re.compile(_PREAMBLE + r'(?:\[\s*){0,1000}(?:\{\s*["}]|(?<=[\[\s])\]\s*$|\[\[)')
 _OBJECT_LINE = re.compile(r'(?:^|\r)\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 _BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*" + _PREAMBLE + r"[\s\[]*")
+_VALUE_START = re.compile(r"[^, \t\ufeff]")
 # Not floats: in such a column, a later long id would lose its last digits.
 _ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool: pa.bool_()}
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -81,27 +82,24 @@ def _regular_table(block: str) -> pl.DataFrame | None:
 
 
 def _by_line(lines: list[str], first: int, reading: Reading) -> Values:
-    try:
-        return list(map(orjson.loads, lines)), range(first, first + len(lines))
-    except orjson.JSONDecodeError:
-        parsed = [(each, at) for at, line in enumerate(lines, first) for each in _line(line, at, reading)]
-        return [value for value, _ in parsed], [at for _, at in parsed]
+    # One at a time: a whole block of live objects would keep the garbage collector busy.
+    for number, line in enumerate(lines, first):
+        try:
+            yield orjson.loads(line), number
+        except orjson.JSONDecodeError:
+            yield from _irregular_line(line, number, reading)
 
 
-def _line(line: str, number: int, reading: Reading) -> Iterator[Any]:
-    try:
-        yield orjson.loads(line)
-    except orjson.JSONDecodeError:
-        # Files joined end to end put two values on a line, with a byte-order mark between them.
-        rest = line.strip(", \t\ufeff")
-        while rest:
-            try:
-                value, end = _lenient(rest, 0)
-            except (ValueError, RecursionError) as error:
-                reading.reject(number, _reason(error))
-                return
-            yield value
-            rest = rest[end:].lstrip(", \t\ufeff")
+def _irregular_line(line: str, number: int, reading: Reading) -> Values:
+    # Files joined end to end put two values on a line, with a byte-order mark between them.
+    at = 0
+    while start := _VALUE_START.search(line, at):
+        try:
+            value, at = _lenient(line, start.start())
+        except (ValueError, RecursionError) as error:
+            reading.reject(number, _reason(error))
+            return
+        yield value, number
 
 
 def _lenient(text: str, start: int) -> tuple[Any, int]:
@@ -132,8 +130,7 @@ def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
         if block and len(text) < wanted:
             check_record(len(text), reading)
             continue
-        found: list[Any] = []
-        lines: list[int] = []
+        found: list[tuple[Any, int]] = []
         at = 0
         while (start := _BETWEEN_VALUES.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             line, at = line + text.count("\n", at, start), start
@@ -141,8 +138,7 @@ def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
                 indent = text[text.rfind("\n", 0, start) + 1 : start].replace("[", " ")[-100:]
             try:
                 value, end = _lenient(text, start)
-                found.append(value)
-                lines.append(line)
+                found.append((value, line))
             except (ValueError, RecursionError) as error:
                 # The next value is the next line that opens an object as far in as the first one did.
                 end = text.find(f"\n{indent}{{", start)
@@ -155,19 +151,22 @@ def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
         text = text[at:]
         wanted = 2 * len(text)
         check_record(len(text), reading)
-        yield found, lines
+        yield found
 
 
 def _sort_out(batch: Values, reading: Reading) -> Iterator[pl.DataFrame]:
     """Split values into the posts of known formats, and a table of the other objects."""
-    records, lines = batch
-    if set(map(type, records)) == {dict} and (table := _flat_table(records, lines)) is not None:
-        yield table
-        return
+    values = iter(batch)
+    taken = list(islice(values, 1))
+    if taken and isinstance(taken[0][0], dict) and {dict, list}.isdisjoint(map(type, taken[0][0].values())):
+        taken += values
+        if (table := _flat_table(*zip(*taken, strict=True))) is not None:
+            yield table
+            return
     posts: list[Post] = []
     rows: list[Record] = []
     row_lines: list[int] = []
-    for value, line in zip(records, lines, strict=True):
+    for value, line in chain(taken, values):
         try:
             items = [_flattened(each) if isinstance(each, dict) else each for each in contents(value)]
         except RecursionError:
@@ -194,6 +193,8 @@ def _names(records: Sequence[Record]) -> list[str]:
 
 def _flat_table(records: Sequence[Record], lines: Sequence[int]) -> pl.DataFrame | None:
     """Take objects that hold nothing but plain values as rows, without looking at each."""
+    if set(map(type, records)) != {dict}:
+        return None
     names = _names(records)
     if "time_us" in names or "$type" in names:
         return None

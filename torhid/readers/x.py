@@ -45,21 +45,22 @@ def _v1(tweet: Record) -> Iterator[Post]:
 
 
 def _v2_text(tweet: Record) -> Any:
-    return dig(tweet.get("note_tweet") or tweet.get("note_post"), "text") or tweet.get("text")
+    return (tweet.get("note_tweet") or tweet.get("note_post") or tweet).get("text") or tweet.get("text")
+
+
+def _v2_author(tweet: Record, users: dict[str, str]) -> Any:
+    return users.get(tweet.get("author_id", "")) or dig(tweet, "author", "username") or tweet.get("username")
 
 
 def _v2_post(tweet: Record, users: dict[str, str], tweets: dict[str, Record]) -> Post:
-    def name(post: Record) -> Any:
-        return dig(post, "author", "username") or users.get(post.get("author_id", "")) or post.get("username")
-
     text = _v2_text(tweet)
     retweet = text.startswith("RT @")
     for reference in tweet.get("referenced_tweets") or tweet.get("referenced_posts") or ():
         if reference["type"] in ("retweeted", "reposted"):
             # twarc's flattening puts the original inside the reference.
             original = tweets.get(reference["id"], reference)
-            text, retweet = _whole_retweet(text, name(original), _v2_text(original)), True
-    author = name(tweet) or tweet.get("author_id")
+            text, retweet = _whole_retweet(text, _v2_author(original, users), _v2_text(original)), True
+    author = _v2_author(tweet, users) or tweet.get("author_id")
     return Post(tweet["id"], text, tweet.get("created_at"), author, tweet.get("lang"), "x", retweet)
 
 
