@@ -6,6 +6,7 @@ if a target is missed.
 
 import argparse
 import multiprocessing
+import os
 import tempfile
 import threading
 import time
@@ -144,9 +145,10 @@ def firehose(texts, total, ports):
 
 
 def follow_firehose(port, total, marks):
+    # With no login, it learns from the stream and does not search.
+    os.environ.pop("BLUESKY_APP_PASSWORD", None)
     with tempfile.TemporaryDirectory() as folder:
         follower = Follower("#flood", "bluesky", folder, server=f"ws://127.0.0.1:{port}", refresh_minutes=0.1)
-        follower.source.keys.has = lambda variable: False
         # Every post has one of these, so each is classified and written: the hardest case.
         follower.add("#river")
         quarters = [total * share // 4 * 49 // 50 for share in (1, 2, 3, 4)]
