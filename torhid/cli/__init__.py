@@ -1,5 +1,6 @@
 """The command line. Each module here holds one `command`, and imports what it needs only when run."""
 
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -28,6 +29,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="torhid")
 def main() -> None:
     """From one seed hashtag to a topic's hashtags, keywords, network and posts."""
+    # Importing the numerical libraries makes many objects and no garbage; looking for some slows every start.
+    gc.set_threshold(100_000)
 
 
 for _module in pkgutil.iter_modules(__path__):

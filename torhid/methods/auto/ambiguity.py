@@ -26,8 +26,8 @@ def senses(pool: Pool, weights: Floats, own: Mask) -> tuple[list[str], list[str]
     terms = np.argsort(-merit, kind="stable")[: min(_TERMS, np.count_nonzero(merit))]
     if voice.sum() < _MIN_POSTS or len(terms) < 6:
         return None
-    held = pool.features[pool.seeded][:, terms].toarray() * np.sqrt(weights[terms])
-    together = held.T @ (held * voice[:, None])
+    held = pool.features[pool.seeded][:, terms].multiply(np.sqrt(weights[terms])).tocsr()
+    together = (held.T @ held.multiply(voice[:, None])).toarray()
     np.fill_diagonal(together, 0)
     degree = together.sum(axis=1) + 1e-9
     smooth = degree + degree.mean() / 4
