@@ -92,29 +92,30 @@ def _execute(notebook: Path, executed: Path, parameters: dict[str, Any]) -> None
         text=True,
         errors="replace",
     )
-    last_words = (ended.stderr.strip().splitlines() or [""])[-1] if ended.returncode else ""
-    if not executed.exists():
-        raise TorhidError(f"{notebook.name} did not run: {last_words or 'it was stopped'}")
-    # Papermill reports success for a notebook that a cell ended early, whose results are incomplete.
-    if failure := _failure(executed, last_words or "it ended early") or last_words:
-        raise TorhidError(f"{notebook.name}, {failure}\n  See {executed.relative_to(root)}")
+    last_words = (ended.stderr.strip().splitlines() or ["it was stopped"])[-1] if ended.returncode else None
+    place, error = _last_cell(executed)
+    # Papermill reports success after a cell raises SystemExit, though the results are incomplete.
+    if cause := error or last_words:
+        shown = f"\n  See {executed.relative_to(root)}" if executed.exists() else ""
+        raise TorhidError(f"{notebook.name}, {place}: {cause.removeprefix('TorhidError: ')}{shown}")
 
 
-def _failure(executed: Path, last_words: str) -> str | None:
-    """Name the first cell that did not end well, by its place in the notebook as written, and its error."""
-    added = {"injected-parameters", "papermill-error-cell-tag"}
+def _last_cell(executed: Path) -> tuple[str, str | None]:
+    """Name the last cell that was started, by its place in the notebook as written, and its error."""
     try:
         cells = json.loads(executed.read_bytes())["cells"]
-    except ValueError:
-        return last_words
+    except (FileNotFoundError, ValueError):
+        cells = []
+    added = {"injected-parameters", "papermill-error-cell-tag"}
     written = [cell for cell in cells if not added & set(cell["metadata"].get("tags", ()))]
-    for number, cell in enumerate(written, 1):
-        errors = [output for output in cell.get("outputs", ()) if output["output_type"] == "error"]
-        if errors or cell["metadata"].get("papermill", {}).get("status") != "completed":
-            opening = "".join(cell["source"]).strip().partition("\n")[0][:60]
-            cause = f"{errors[0]['ename']}: {errors[0]['evalue']}" if errors else last_words
-            return f"cell {number} ({opening}): {cause.removeprefix('TorhidError: ')}"
-    return None
+    started = [cell for cell in written if cell["metadata"].get("papermill", {}).get("start_time")]
+    if not started:
+        return "before its first cell", None
+    opening = "".join(started[-1]["source"]).strip().partition("\n")[0][:60]
+    errors = (
+        f"{each['ename']}: {each['evalue']}" for each in started[-1].get("outputs", ()) if "ename" in each
+    )
+    return f"cell {len(started)} ({opening})", next(errors, None)
 
 
 def _publish(staging: Path, folder: Path, record: dict[str, Any]) -> None:
