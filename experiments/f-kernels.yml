@@ -7,12 +7,13 @@ parameters:
   kernels: [linear, polynomial, radial, sigmoid]
   gammas: [1, 10, 100]
   costs: [1, 10, 100]
+  max_iterations: {linear: 100000, polynomial: 20000, radial: 100000, sigmoid: 100000}
   # Gigabytes for the SVM. With less it gives the same answer, to its tolerance, more slowly.
-  settings: {memory: 8, train_size: 30000, topics: 25, max_iterations: 100000}
+  settings: {memory: 8, train_size: 30000, topics: 25}
 quick:
   posts: sample
   seeds: ["#preterm"]
   test_size: 500
   gammas: [1]
   costs: [1, 100]
-  settings: {train_size: 1500, topics: 8, passes: 1, max_iterations: 5000}
+  settings: {train_size: 1500, topics: 8, passes: 1}

@@ -10,6 +10,7 @@ from matplotlib import pyplot
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from torhid.plots.style import COLOURS, INK, MUTED, axes_or_new, finish
 
@@ -100,16 +101,24 @@ def plot_hashtag_counts(table: pd.DataFrame, auto: pd.DataFrame, ax: Axes | None
     for number, seed in enumerate(seeds):
         colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
         rows, own = table[table["seed"] == seed], auto[auto["seed"] == seed]
-        place = beside + 0.03 * span * (number - (len(seeds) - 1) / 2)
+        # Counts are small whole numbers, so lines would hide each other if they were not moved apart.
+        aside = (number - (len(seeds) - 1) / 2) / len(seeds)
+        moved = offset_copy(ax.transData, ax.get_figure(root=True), 18 * aside, 6 * aside, units="points")
         for verdict, line, fill in (("relevant", "-", colour), ("irrelevant", "--", "white")):
-            for x, y in ((rows["value"], rows[verdict]), ([place], own[verdict])):
-                ax.plot(x, y, color=colour, linestyle=line, marker=marker, mfc=fill, ms=5, clip_on=False)
+            for x, y in ((rows["value"], rows[verdict]), ([beside], own[verdict])):
+                (drawn,) = ax.plot(x, y, color=colour, ls=line, marker=marker, mfc=fill, ms=5, clip_on=False)
+                drawn.set_transform(moved)
         key.append(Line2D([], [], color=colour, marker=marker, label=seed))
     key.append(Line2D([], [], color=INK, marker="o", label="relevant"))
     key.append(Line2D([], [], color=INK, marker="o", mfc="white", linestyle="--", label="irrelevant"))
     ax.axvline(values[-1] + 0.08 * span, color=MUTED, linewidth=0.6)
     ax.set_xticks([*values, beside], [*map(str, values), "auto"])
-    ax.set(ylabel="Hashtags", ylim=(0, None))
+    most = max(1, *(each[list(CLASSES)].to_numpy().max() for each in (table, auto)))
+    ax.set(
+        ylabel="Hashtags",
+        xlim=(values[0] - 0.06 * span, beside + 0.08 * span),
+        ylim=(-0.04 * most, 1.05 * most),
+    )
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(handles=key, loc="upper left", bbox_to_anchor=(1, 1))
     return finish(ax)
