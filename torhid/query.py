@@ -64,7 +64,7 @@ class Term(Query):
         return mask
 
     def __str__(self) -> str:
-        return f'"{self.text}"' if re.search(r"[\s()]|^-", self.text) else self.text
+        return f'"{self.text}"' if re.search(r"[\s()]|^-|^(and|or|not)$", self.text) else self.text
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,13 @@ class _Group(Query):
     @classmethod
     def of(cls, operands: Iterable[Query]) -> Query:
         """Join queries, without needless nesting or repeats."""
-        flat = (inner for each in operands for inner in (each.operands if isinstance(each, cls) else [each]))
-        distinct = tuple(dict.fromkeys(flat))
+        distinct = tuple(dict.fromkeys(inner for each in operands for inner in cls.members(each)))
         return distinct[0] if len(distinct) == 1 else cls(distinct)
+
+    @classmethod
+    def members(cls, query: Query) -> tuple[Query, ...]:
+        """Return the operands of a group of this kind, or else the query itself."""
+        return query.operands if isinstance(query, cls) else (query,)
 
     def terms(self, negated: bool = False) -> Iterator[Term]:
         for operand in self.operands:
@@ -187,8 +191,10 @@ def _parse_text(query: str) -> Query:
             return inner
         if symbol in ("AND", "OR", ")"):
             raise fail(f"a term is missing before {symbol}")
-        if symbol == "NOT":
-            raise fail("write -term in place of NOT term")
+        if symbol.upper() == "NOT":
+            raise fail(f"write -term in place of {symbol} term, or put the word in quotes")
+        if symbol.upper() in ("AND", "OR"):
+            raise fail(f"write {symbol.upper()} in capitals, or put the word in quotes")
         if symbol[0] in _QUOTES:
             if len(symbol) == 1 or symbol[-1] not in _QUOTES:
                 raise fail("a quotation mark is not closed")

@@ -84,6 +84,11 @@ def _character_pairs(runs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def is_fragment(tokens: pl.Series) -> pl.Series:
+    """Say which tokens are pairs cut from unspaced text, and so no words. Two ideographs usually are one."""
+    return tokens.str.contains(UNSPACED) & ~tokens.str.contains(r"^(#|\p{Han}+$)")
+
+
 def written_hashtags(texts: pl.Series) -> pl.Series:
     """List every hashtag in the texts, as written and without its sign."""
     piece = pl.col("text")

@@ -57,3 +57,34 @@ def test_loading_refuses_pickles_and_newer_formats(tmp_path):
     np.savez(tmp_path / "model.npz", header=np.frombuffer(b'{"format_version": 99}', np.uint8))
     with pytest.raises(TorhidError, match="newer torhid"):
         torhid.load(tmp_path)
+
+
+def test_a_topic_with_too_few_seed_posts_learns_once_a_term_is_accepted(archive):
+    rare = "#tinyfighter"
+    scarce = torhid.expand(
+        rare, archive.take(np.flatnonzero(~archive.mask(rare) | (archive.mask(rare).cumsum() <= 1)))
+    )
+    assert len(scarce) == 1
+    assert len(scarce.refine(accept="#preterm")) > 1.5 * archive.count("#preterm")
+
+
+def test_what_a_seed_rules_out_is_not_added_back(archive):
+    topic = torhid.expand("#preterm -nicu", archive)
+    assert len(topic) > topic.seeded.sum() and not topic.kept[archive.mask("nicu")].any()
+
+
+def test_a_direction_that_matches_nothing_is_named(archive):
+    topic = torhid.expand(["#preterm", "#preemei"], archive, "seed", exclude=["#giveawy", "#giveaway"])
+    assert "the seed #preemei or the exclusion #giveawy," in topic.notices[0]
+
+
+def test_a_term_stays_listed_unless_it_is_excluded_or_rejected_itself(archive):
+    topic = torhid.expand("#preterm", archive, exclude="#nicu #neonatal", reject="preemie").refine(
+        accept="#preemie"
+    )
+    assert {"#nicu", "#preemie"} <= set(topic.hashtags["hashtag"])
+
+
+def test_a_placeholder_author_costs_no_terms(archive):
+    topic = torhid.expand("#preterm", archive.to_pandas()[["id", "text"]].assign(author="[deleted]"))
+    assert "#nicu" in set(topic.hashtags["hashtag"])

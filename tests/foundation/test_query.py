@@ -64,6 +64,7 @@ def test_matching(query, rows):
         ("#covid-19", "not a hashtag"),
         ("vaccin*", "wildcard"),
         ("a NOT b", "-term"),
+        ("#a or #b", "OR in capitals"),
         ("(" * 500 + "a" + ")" * 500, "nested"),
         ("a " * 20_000, "limit"),
         (None, "YAML"),

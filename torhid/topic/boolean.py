@@ -13,6 +13,7 @@ from torhid.archive import Archive, Part
 from torhid.errors import TorhidError
 from torhid.methods.contract import Request
 from torhid.query import And, Not, Or, Query, Term, find_terms
+from torhid.text import is_fragment
 from torhid.tokens import Mask
 
 # The commonest words of the kept posts that are tried alone and in pairs, beside the listed terms.
@@ -38,8 +39,7 @@ class TopicQuery:
 
 def _written(clauses: Sequence[Query], exclude: Query) -> Query:
     # X cannot negate a group, so each exclusion stands alone.
-    unwanted = exclude.operands if isinstance(exclude, Or) else [exclude]
-    return And.of([Or.of(clauses), *map(Not, unwanted)])
+    return And.of([Or.of(clauses), *map(Not, Or.members(exclude))])
 
 
 def _holders(terms: Sequence[Term], part: Part) -> csr_array:
@@ -55,6 +55,7 @@ def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
     everyday = archive.tokens(archive.shuffled()[:_SAMPLE])
     usual = dict(zip(everyday.vocabulary, np.bincount(everyday.codes).tolist(), strict=True))
     unfit = {"rt", *stopwords(langs()), *(term.text for term in request.reject.terms())}
+    unfit |= set(tokens.vocabulary.filter(is_fragment(tokens.vocabulary)))
     merit = {
         word: uses * np.log(uses / len(tokens) / ((usual.get(word, 0) + 1) / len(everyday)))
         for word, uses in zip(tokens.vocabulary, np.bincount(tokens.codes).tolist(), strict=True)

@@ -11,10 +11,10 @@ from torhid import methods
 from torhid.archive import Archive, Recording, Source
 from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
-from torhid.methods.contract import Finding, Request
+from torhid.methods.contract import Request
 from torhid.methods.seed import METHOD as SEED_METHOD
 from torhid.methods.seed import hashtag_counts
-from torhid.query import Query, QueryLike, Term, parse
+from torhid.query import NOTHING, And, Not, Or, Query, QueryLike, Term, parse
 from torhid.reading import read
 from torhid.tokens import Tokens
 from torhid.topic.model import Model
@@ -73,27 +73,34 @@ def expand(
     """
     chosen = methods.get(method)
     options, cutoff = chosen.settings.of(settings), checked_cutoff(cutoff)
-    directions = {"exclude": exclude, "accept": accept, "reject": reject}
+    wanted = _checked_seed(seed)
+    # What a seed rules out must not come back among the added posts.
+    ruled_out = [each.operand for each in And.members(wanted) if isinstance(each, Not)]
     request = Request(
-        _checked_seed(seed),
-        **{name: parse(query or ()) for name, query in directions.items()},
+        wanted,
+        exclude=Or.of([parse(exclude or ()), *ruled_out]),
+        accept=parse(accept or ()),
+        reject=parse(reject or ()),
         labels=_checked_labels(labels),
         random_state=_checked_state(random_state),
     )
     source = posts if isinstance(posts, Source) else read(posts)
     notices: list[str] = []
+    fitted = method
     if isinstance(source, Archive):
         archive = source if client is None else on_cluster(source, client)
         seeded = _seed_posts(request, archive)
         _check_labelled_posts(request, archive)
+        notices += _unmatched(request, archive)
         usable = int(((seeded | archive.mask(request.accept)) & ~archive.mask(request.exclude)).sum())
         if chosen.learns and usable + sum(request.labels.values()) < MIN_SEED_POSTS:
             notices.append(
                 f"Too few posts have the seed to learn from ({usable}; {method} needs {MIN_SEED_POSTS}), "
                 "so only those are returned. Add seeds, or try the word without its #."
             )
-            method, chosen, options = "seed", SEED_METHOD, SEED_METHOD.settings()
-        finding: Finding = chosen.fit(request, archive, options)
+            fitted, finding = "seed", SEED_METHOD.fit(request, archive, SEED_METHOD.settings())
+        else:
+            finding = chosen.fit(request, archive, options)
     else:
         recording = Recording(source)
         finding = chosen.fit(request, recording, options)
@@ -108,10 +115,12 @@ def expand(
         )
     if archive.invented:
         notices.append("These posts are invented. They show how torhid works and are evidence of nothing.")
-    model = Model(method, request, finding.scorer, cutoff)
+    model = Model(fitted, request, finding.scorer, cutoff)
     described = source.describe() if hasattr(source, "describe") else None
     all_notices = (*notices, *finding.notices)
-    return Topic(archive, model, options, finding, model.scores(archive), seeded, all_notices, described)
+    return Topic(
+        archive, model, options, finding, model.scores(archive), seeded, all_notices, described, method
+    )
 
 
 def _checked_seed(seed: QueryLike) -> Query:
@@ -146,12 +155,27 @@ def _check_labelled_posts(request: Request, archive: Archive) -> None:
 
 
 def _seed_posts(request: Request, archive: Archive) -> np.typing.NDArray[np.bool_]:
+    if not len(archive) and archive.notices:
+        raise TorhidError(f"There are no posts to search. {archive.notices[-1]}")
     seeded = archive.mask(request.seed)
     if not seeded.any():
         raise TorhidError(f"No post has {request.seed}.{_suggestions(request.seed, archive)}")
     if not (seeded & ~archive.mask(request.exclude)).any():
         raise TorhidError(f"Every post with {request.seed} is excluded by {request.exclude}.")
     return seeded
+
+
+def _unmatched(request: Request, archive: Archive) -> list[str]:
+    """Name the further seeds and the directions that match no post, as a slip of the keyboard would."""
+    named = {
+        "seed": request.seed if isinstance(request.seed, Or) else NOTHING,
+        "exclusion": request.exclude,
+        "accepted term": request.accept,
+        "rejected term": request.reject,
+    }
+    listed = [(kind, each) for kind, query in named.items() for each in Or.members(query)]
+    idle = [f"the {kind} {each}" for kind, each in listed if not archive.count(each)]
+    return [f"No post has {' or '.join(idle)}, so that changes nothing. Check the spelling."] if idle else []
 
 
 def _suggestions(seed: Query, archive: Archive) -> str:

@@ -33,7 +33,7 @@ _QUERIES = ("seed", "exclude", "accept", "reject")
 def describe(request: Request) -> dict[str, Any]:
     """Write a request as JSON values, under the names that `expand` takes."""
     queries = {name: getattr(request, name) for name in _QUERIES}
-    listed = {name: list(map(str, q.operands if isinstance(q, Or) else [q])) for name, q in queries.items()}
+    listed = {name: list(map(str, Or.members(q))) for name, q in queries.items()}
     return {**listed, "labels": dict(sorted(request.labels.items())), "random_state": request.random_state}
 
 
@@ -152,7 +152,8 @@ def load(path: str | PathLike[str]) -> Model:
     path : path
         The folder given to `Topic.save`, or the ``model.npz`` in it.
     """
-    file = Path(path) / MODEL_FILE if Path(path).is_dir() else Path(path)
+    path = Path(path).expanduser()
+    file = path / MODEL_FILE if path.is_dir() else path
     try:
         with np.load(file, allow_pickle=False) as stored:
             arrays = dict(stored)

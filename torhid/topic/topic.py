@@ -21,7 +21,7 @@ from torhid.errors import TorhidError
 from torhid.hashing import shuffle_keys
 from torhid.methods.contract import Finding, Request, Scores
 from torhid.methods.settings import Settings
-from torhid.query import QueryLike, Term, parse
+from torhid.query import Or, QueryLike, Term, parse
 from torhid.tokens import Mask, Rows
 from torhid.topic import tally
 from torhid.topic.model import Model, describe
@@ -59,10 +59,12 @@ class Topic:
     seeded: Mask
     notices: tuple[str, ...] = ()
     source: Mapping[str, Any] | None = None
+    _asked_method: str | None = None
 
     @property
     def method(self) -> str:
-        return self.model.method
+        """The method that was asked for. With too few seed posts for it, the model is the seed's alone."""
+        return self._asked_method or self.model.method
 
     @property
     def request(self) -> Request:
@@ -179,9 +181,8 @@ class Topic:
     @cached_property
     def _rankings(self) -> dict[str, pl.DataFrame]:
         request = self.request
-        unlisted = [
-            term.text for query in (request.seed, request.exclude, request.reject) for term in query.terms()
-        ]
+        excluded = (each for each in Or.members(request.exclude) if isinstance(each, Term))
+        unlisted = [term.text for term in (*request.seed.terms(), *excluded, *request.reject.terms())]
         listed = ~pl.col("term").is_in([*unlisted, *(f"#{name}" for name in unlisted)])
         return {
             role: getattr(self.finding, role).filter(listed) for role in ("hashtags", "broader", "keywords")
@@ -226,7 +227,8 @@ class Topic:
         asked = describe(self.request)
         new = describe(Request(self.request.seed, parse(exclude), parse(accept), parse(reject)))
         for name, opposite in (("accept", "reject"), ("reject", "accept")):
-            asked[name] = [term for term in asked[name] if term not in new[opposite]] + new[name]
+            undone = {term.removeprefix("#") for term in new[opposite]}
+            asked[name] = [term for term in asked[name] if term.removeprefix("#") not in undone] + new[name]
         asked["exclude"] += new["exclude"]
         asked["labels"] |= dict(labels if labels is not None else {})
         asked |= asdict(self.settings)

@@ -11,7 +11,7 @@ _LEAST_LIFT = 3
 _MIN_POSTS = 30
 # Two senses each hold this share of the seed's posts, and mix this rarely compared with chance.
 _MIN_SHARE = 0.15
-_MOST_MIXING = 0.2
+_MOST_MIXING = 0.15
 
 
 def senses(pool: Pool, weights: Floats, own: Mask) -> tuple[list[str], list[str]] | None:

@@ -156,4 +156,4 @@ def _times(posts: Archive) -> pl.Series:
 
 def _plain_terms(query: Query) -> Iterable[Term]:
     """The alternatives that are single terms, which every service can negate."""
-    return (each for each in (query.operands if isinstance(query, Or) else [query]) if isinstance(each, Term))
+    return (each for each in Or.members(query) if isinstance(each, Term))

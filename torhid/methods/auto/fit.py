@@ -64,12 +64,13 @@ def fit(request: Request, source: Archive | Recording, settings: AutoSettings) -
     table = table.filter(
         ~pl.col("term").is_in([*unlisted, *(f"#{name}" for name in unlisted), *broader["term"]])
     )
+    hashtags = terms.hashtags(pool, table, holders, scores, scorer.salience, wanted, settings.hashtags)
     return Finding(
         scorer,
-        terms.hashtags(pool, table, holders, scores, scorer.salience, wanted, settings.hashtags),
+        hashtags,
         terms.keywords(pool, scores, likeness, settings.keywords),
         broader,
-        notices=_notices(pool, scorer, scores, own),
+        notices=_notices(pool, scorer, scores, own, unlisted=hashtags.is_empty() and not broader.is_empty()),
     )
 
 
@@ -124,22 +125,24 @@ def _scores(pool: Pool, scorer: AutoScorer) -> Floats:
     return np.where(pool.seeded, 1, scorer.judge(scorer.shares(pool.tokens, pool.features), days(pool.posts)))
 
 
-def _notices(pool: Pool, scorer: AutoScorer, scores: Floats, own: Mask) -> list[str]:
+def _notices(pool: Pool, scorer: AutoScorer, scores: Floats, own: Mask, unlisted: bool) -> list[str]:
     notices = []
     if _voices(pool) < _FEW_VOICES:
         notices.append(
             "The evidence is thin: without copies and repeats, the seed's posts count as "
             f"{_voices(pool):.0f}. Fewer posts were kept than usual. Add seeds, or label a few posts."
         )
-    elif pool.seeded.mean() < 0.5 and (scores >= 0.5).sum() < 1.05 * pool.seeded.sum():
+    elif pool.seeded.mean() < 0.5 and (unlisted or (scores >= 0.5).sum() < 1.05 * pool.seeded.sum()):
         notices.append(
-            "Few other posts resemble the seed's clearly enough to be kept. Look at the posts left out; "
-            "accept terms or lower the cut-off to take more."
+            "Few other posts or hashtags stand out from the rest of the archive, so the dataset may be far "
+            "from complete. Look at the broader hashtags and the posts left out; accept terms or lower the "
+            "cut-off to take more. If the archive is mostly on topic, add everyday posts for contrast."
         )
     if groups := ambiguity.senses(pool, scorer.salience, own):
         one, other = (", ".join(group) for group in groups)
         notices.append(
-            f"The seed seems to name two unrelated topics, or one in two languages: one with {one}, and "
-            f"one with {other}. Both are kept. To keep one, exclude the other's terms."
+            f"The seed may name two unrelated topics: its posts with {one} and those with {other} share few "
+            "terms. Both are kept. They may also be two sides or languages of one topic, so read some before "
+            "you exclude either's terms."
         )
     return notices

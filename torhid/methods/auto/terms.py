@@ -8,9 +8,12 @@ from stopwordsiso import langs, stopwords
 from torhid.methods.auto.lexicon import Floats, binary, incidence, positions, stems
 from torhid.methods.auto.pool import Pool
 from torhid.methods.auto.salience import focus
+from torhid.text import UNSPACED, is_fragment
 
 _MIN_VOICES = 2
 _MIN_POSTS = 3
+# With fewer authors, the column is a placeholder or the archive is a few accounts' own posts.
+_MANY_AUTHORS = 20
 # A term belongs if this share of its posts is on topic, and is broader than the topic below `_BROADER`.
 _BELONGS = 0.8
 _BROADER = 0.3
@@ -37,7 +40,7 @@ def measure(pool: Pool, names: pl.Series, holders: csr_array, scores: Floats) ->
         {"term": names, **{name: holders.T @ each for name, each in sums.items()}}
     ).with_row_index()
     table = table.filter(pl.col("voices") >= _MIN_VOICES, pl.col("copies") >= _MIN_POSTS)
-    if pool.posts["author"].null_count() < len(pool) / 2:
+    if pool.posts["author"].n_unique() >= _MANY_AUTHORS:
         # Posts with no author count as different people.
         author = pool.posts["author"].rank("dense").fill_null(pl.Series(np.arange(len(pool)) + len(pool) + 1))
         by_author = incidence(author.to_numpy()[kept], np.flatnonzero(kept), (2 * len(pool) + 1, len(pool)))
@@ -116,6 +119,7 @@ def keywords(pool: Pool, scores: Floats, likeness: Floats, limit: int) -> pl.Dat
     subject = np.append(likeness, 0)[positions(stems(words), pool.lexicon.names)]
     # Function words of any language are no keywords, unless people make hashtags or names of them here.
     subject[words.is_in(list(stopwords(langs()))).to_numpy() & (subject < _NAMELIKE)] = 0
+    subject[is_fragment(words).to_numpy()] = 0
     on_topic = written_plain & (scores >= 0.5)[post_at]
     plain_uses = np.bincount(word_at[on_topic], minlength=len(words))
     single = measure(
@@ -132,6 +136,7 @@ def keywords(pool: Pool, scores: Floats, likeness: Floats, limit: int) -> pl.Dat
     first, second = np.divmod(pairs, len(words))
     # A phrase is a fair part of both its words' uses; "the flood" is not.
     bound = (uses >= _MIN_POSTS) & (uses**2 >= 0.03 * plain_uses[first] * plain_uses[second])
+    bound &= ~words.str.contains(UNSPACED).to_numpy()[first]
     pairs, first, second = pairs[bound], first[bound], second[bound]
     listed = np.isin(pair_at, pairs)
     holders = incidence(

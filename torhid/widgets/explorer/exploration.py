@@ -70,7 +70,7 @@ def queries(typed: str) -> list[str]:
     ['#flood', '"bow river"', '#abflood']
     """
     query = parse([each for each in re.findall(r'(?:[^,"]|"[^"]*"?)+', typed) if each.strip()])
-    return [str(each) for each in (query.operands if isinstance(query, Or) else [query])]
+    return [str(each) for each in Or.members(query)]
 
 
 def folder_name(seed: list[str]) -> str:
