@@ -32,7 +32,7 @@ def classifier_name(gamma: float | None) -> str:
 
 
 def filter_scores(matched: Mask, wanted: Mask) -> dict[str, float]:
-    """Return precision, recall and F1. As in the thesis, a filter that passes nothing has a precision of 0."""
+    """Return precision, recall and F1. As in the thesis, a filter that passes nothing scores 0."""
     scores = post_scores(matched, wanted)
     return {name: scores[name] if matched.any() else 0.0 for name in MEASURES}
 
