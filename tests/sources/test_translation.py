@@ -41,7 +41,9 @@ def test_what_no_service_can_be_asked_is_refused(query):
 
 
 def test_text_never_becomes_an_operator():
-    assert x_query.write(clauses(parse("place_country:CA or")), 512)[0] == '"place_country:ca" ("or" OR #or)'
+    assert (
+        x_query.write(clauses(parse('place_country:CA "or"')), 512)[0] == '"place_country:ca" ("or" OR #or)'
+    )
 
 
 def test_a_query_too_long_for_x_is_split_and_filtered_here(serve):

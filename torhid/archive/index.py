@@ -117,7 +117,7 @@ class Index:
         account.note(
             "{n} {post has|posts have} the id of a different post. Both are kept, the "
             "later with ~ and a code added.",
-            (posts["id"] != posts["_given_id"]).sum(),
+            int((posts["id"] != posts["_given_id"]).sum()),
         )
         return posts.drop("_given_id")
 

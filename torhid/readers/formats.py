@@ -61,7 +61,8 @@ def contents(value: Any, depth: int = 0) -> Iterator[Found]:
         yield None if value in ([], None) else MalformedError("it is not a JSON object")
     elif mapping := next((f for f in FORMATS if not f.keys.isdisjoint(value) and f.claims(value)), None):
         try:
-            yield from [_checked(post) for post in mapping.posts(value)] or [None]
+            posts = [_checked(post) for post in mapping.posts(value)]
+            yield from posts if posts else (None,)
         except NotImplementedError as error:
             yield MalformedError(str(error))
         except KeyError as error:

@@ -105,7 +105,7 @@ class TableMapper:
         self._reading.account.note(
             "{n} {id was|ids were} damaged by a spreadsheet or a float, as in 1.61235E+18. Such posts are "
             "kept, under ids derived from their text, author and time.",
-            damaged.sum(),
+            int(damaged.sum()),
         )
         if ids.look_rounded(identity):
             self._reading.account.note(

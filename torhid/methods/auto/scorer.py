@@ -71,7 +71,8 @@ class AutoScorer:
     def judge(self, shares: csr_array, times: Floats) -> Floats:
         """Score posts from their `shares`. The scores stop short of 0 and 1, which mark certainty."""
         margin: Floats = ((shares @ self.evidence) * self.timing.factor(times) - self.threshold) / SOFTNESS
-        return ((1 + np.tanh(margin / 2)) / 2).clip(1e-4, 1 - 1e-4)
+        scores: Floats = (1 + np.tanh(margin / 2)) / 2
+        return scores.clip(1e-4, 1 - 1e-4)
 
     def score(self, part: Part) -> Scores:
         tokens, scores = part.tokens, np.zeros(len(part), np.float32)
