@@ -167,3 +167,9 @@ def test_formulas_markup_and_control_characters_are_read_as_text(read):
     archive = of_texts(read, *texts)
     assert column(archive, "text") == texts
     assert "<img" not in archive._repr_html_()
+
+
+def test_a_damaged_byte_garbles_no_other_line(tmp_path):
+    path = tmp_path / "posts.csv"
+    path.write_bytes("text\nSão #Inundação\n".encode() + b"caf\xe9\n" + "#地震 now\n".encode())
+    assert torhid.read(path).to_polars()["text"].to_list() == ["São #Inundação", "café", "#地震 now"]

@@ -82,10 +82,13 @@ def _texts(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
         marked = marked or decoded.detector.sniffed_encoding
         if decoded.original_encoding in ("windows-1252", "latin-1") and len(block) > 4:
             reading.account.note(
-                f"{reading.name} is not all UTF-8, so it was read as Western European. If its letters look "
-                f"wrong, name its encoding with {flag('encoding')}."
+                f"{reading.name} has lines that are not UTF-8, which were read as Western European. If their "
+                f"letters look wrong, name the file's encoding with {flag('encoding')}."
             )
-        yield decoded.unicode_markup or ""
+            # One damaged line must not garble the others.
+            yield "".join(map(decode, block.splitlines(keepends=True)))
+        else:
+            yield decoded.unicode_markup or ""
 
 
 def _whole_characters(data: Iterable[bytes]) -> Iterator[bytes]:
