@@ -65,3 +65,9 @@ def test_reuters_has_the_modapte_split():
 def test_the_lexicon_has_both_lists():
     lexicon = datasets.opinion_lexicon()
     assert (lexicon["superb"], lexicon["fallout"], len(lexicon)) == (1, -1, 6_786)
+
+
+def test_the_debates_garbled_ellipses_are_mended(real_data):
+    texts = datasets.gop_debate().archive.to_polars()["text"]
+    assert texts.str.ends_with("…").sum() > 1_000
+    assert not texts.str.contains("Û_").any()

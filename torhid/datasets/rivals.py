@@ -42,7 +42,7 @@ def sxsw() -> Corpus:
         "Negative emotion": "negative",
         "No emotion toward brand or product": "neutral",
     }
-    table = _posts("sxsw", text_column="tweet_text").select(
+    table = _posts("sxsw", encoding="latin-1", text_column="tweet_text").select(
         "id",
         # The placeholder for a removed link would count as a word.
         pl.col("text").str.replace_all("{link}", "", literal=True),
@@ -64,7 +64,9 @@ def gop_debate() -> Corpus:
     """
     # The file names no zone. What a spreadsheet left of the ids shows that its times are Pacific.
     columns = {"time_column": "tweet_created", "author_column": "name"}
-    table = _posts("gop-debate", day_first=False, timezone="America/Los_Angeles", **columns).select(
+    table = _posts(
+        "gop-debate", encoding="latin-1", day_first=False, timezone="America/Los_Angeles", **columns
+    ).select(
         "id",
         "text",
         "created_at",
