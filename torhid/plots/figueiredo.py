@@ -75,9 +75,9 @@ def stack_panels(
 def outcome_panels(table: pd.DataFrame, title: str, xlabel: str) -> Figure:
     """Stack correct, false negative and false positive shares, as Figures 5.2 to 5.9 do.
 
-    The axis starts a little under the baseline, where the bars differ. Each bar shows its share correct.
+    The axis starts a little under the baseline and the converged bars. Each bar shows its share correct.
     """
-    least = min(table["baseline"].min(), table["correct"].quantile(0.25))
+    least = min(table["baseline"].min(), table.loc[table["converged"].astype(bool), "correct"].min())
     floor = max(0, 5 * (least // 5) - 5)
     figure = stack_panels(table, OUTCOMES, title, (xlabel, f"Test posts (%; the axis starts at {floor:.0f})"))
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
