@@ -50,6 +50,11 @@ class Term(Query):
         """Make the term for tokens that are already folded."""
         return cls(tokens, " ".join(tokens))
 
+    @classmethod
+    def named(cls, name: str) -> Term:
+        """Make the term that a table lists under this name, such as ``#flood`` or ``bow river``."""
+        return cls.of(*name.split(" "))
+
     @property
     def is_hashtag(self) -> bool:
         return len(self.tokens) == 1 and self.text.startswith("#")

@@ -90,7 +90,7 @@ def read(
     account = Account()
     archive = _merge(inputs(source, account), options, account)
     given = {name: value for name, value in asdict(options).items() if value is not None}
-    earlier = getattr(source, "options", {}) if isinstance(source, Archive) else {}
+    earlier = source.options if isinstance(source, Archive) else {}
     times = {name: time.isoformat() for name, time in window.items()}
     return ReadArchive(archive.between(since, until), account, earlier | given | times)
 

@@ -119,4 +119,4 @@ def reach(archive: Archive, terms: Iterable[str], on_topic: Mask, seeded: Mask) 
 
 
 def _terms(names: Sequence[str]) -> list[Term]:
-    return [Term.of(*name.split(" ")) for name in names]
+    return [Term.named(name) for name in names]

@@ -76,7 +76,7 @@ def compose(
         )
     matched = archive.mask(_written(clauses, request.exclude))
     common = _common_words(archive, kept & ~matched, request)
-    terms = list(dict.fromkeys([*common, *(Term.of(*name.split(" ")) for name in listed)]))
+    terms = list(dict.fromkeys([*common, *map(Term.named, listed)]))
     if terms:
         held = hstack(list(archive.map(partial(_holders, terms))), format="csr")
         candidates: list[Query] = list(terms)

@@ -193,7 +193,7 @@ class Topic:
         roles = dict.fromkeys(self.request.seed.terms(), "seed")
         for role, table in self._rankings.items():
             for name in table["term"]:
-                roles.setdefault(Term.of(*name.split(" ")), role)
+                roles.setdefault(Term.named(name), role)
         held, totals = tally.holders(self.archive, list(roles), self.kept)
         facts = tally.tally(self.archive, list(roles), held, totals, self.seeded)
         return facts.with_columns(role=pl.Series(list(roles.values()), dtype=pl.String)), held.select(

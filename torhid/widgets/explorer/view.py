@@ -86,7 +86,7 @@ def _terms(table: pd.DataFrame, column: str) -> list[dict[str, Any]]:
     return [
         {
             "term": row[column],
-            "query": str(Term.of(*row[column].split(" "))),
+            "query": str(Term.named(row[column])),
             "label": row.get("spelling", row[column]),
             **{name: row.get(name) for name in copied},
             **{name: row[name] and f"{row[name]:%Y-%m-%d}" for name in ("first_day", "last_day")},
