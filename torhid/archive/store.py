@@ -24,7 +24,8 @@ from torhid.archive import removals
 from torhid.archive.archive import Archive
 from torhid.archive.index import Index, in_parts
 from torhid.archive.part import PART_SIZE
-from torhid.archive.stored_part import StoredPart, replacing
+from torhid.archive.stored_part import StoredPart
+from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.posts import conform
 from torhid.readers.account import Account, sentences

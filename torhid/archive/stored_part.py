@@ -1,11 +1,10 @@
 """A part on disk: a Parquet file that never changes, and a cache of what is derived from it."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -14,25 +13,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from torhid.archive.part import MemoryPart, Part
+from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.tokens import TOKENS_VERSION, Rows, Tokens
 
 #: Reading a few posts costs the groups that they are in.
 ROW_GROUP = 16_384
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that appears whole or not at all, even if the power fails."""
-    draft = path.with_name(f"{path.name}.{uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class StoredPart(Part):
