@@ -11,7 +11,7 @@ import pytest
 import torhid
 from torhid import datasets
 from torhid.archive import Archive
-from torhid.evaluation import benchmark
+from torhid.experiments import benchmark
 from torhid.methods.auto.lexicon import Lexicon
 from torhid.tokens import Tokens
 

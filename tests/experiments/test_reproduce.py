@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from torhid.cli import main
-from torhid.evaluation.plans import Plan, find_plans
+from torhid.experiments.experiment_files import ExperimentFile, find_experiments
 
 ROOT = Path(__file__).parents[2]
 CELLS = [
@@ -101,12 +101,12 @@ def test_a_bad_file_says_what_is_wrong(plan, text, message):
 
 def test_comments_and_quoted_tags_are_no_mistake(plan):
     text = "#note\n# about #flood\nparameters:\n  #size: 2\n  seeds: ['#a', \"b OR #c\"]  # not #d"
-    assert Plan.read(plan("one", text)).parameters == {"seeds": ["#a", "b OR #c"]}
+    assert ExperimentFile.read(plan("one", text)).parameters == {"seeds": ["#a", "b OR #c"]}
 
 
 def test_names_may_be_patterns_or_files(study, plan):
     files = [plan(name, f"title: About {name}") for name in ("f-one", "v-one", "v-two")]
-    assert find_plans(study, ["v-*", "experiments/v-one.yml"]) == files[1:]
+    assert find_experiments(study, ["v-*", "experiments/v-one.yml"]) == files[1:]
     assert "Did you mean v-two?" in reproduce("v-twoo").output
     assert reproduce("--list", "f-*").output == "f-one  About f-one\n"
 
@@ -123,7 +123,7 @@ def test_every_experiment_runs_quickly_offline_on_invented_posts(study, monkeypa
             shutil.copy(file, study / file.relative_to(ROOT))
     result = reproduce("--quick")
     assert result.exit_code == 0, result.output
-    plans = {file.stem: Plan.read(file) for file in find_plans(study)}
+    plans = {file.stem: ExperimentFile.read(file) for file in find_experiments(study)}
     ran = [name for name, plan in plans.items() if plan.quick is not None]
     assert {plans[name].notebook for name in ran} == {plan.notebook for plan in plans.values()}
     for name in ran:

@@ -12,9 +12,9 @@ from sklearn.svm import SVC
 
 import torhid
 from torhid.archive import Archive, MemoryPart
-from torhid.evaluation.copies import copy_keys
-from torhid.evaluation.filters import cross_validate, filter_scores
 from torhid.evaluation.scoring import hashtag_scores, judge_terms, post_scores
+from torhid.experiments.copies import copy_keys
+from torhid.experiments.filters import cross_validate, filter_scores
 from torhid.hashing import shuffle_keys
 
 

@@ -4,8 +4,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import torhid
-from torhid.evaluation.experiment import set_up
-from torhid.evaluation.results import Results
+from torhid.experiments.experiment import set_up
+from torhid.experiments.results import Results
 from torhid.labels import draw_posts, draw_terms
 from torhid.plots.style import STAMP
 

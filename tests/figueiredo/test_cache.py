@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from torhid.evaluation import cache as cache_module
-from torhid.evaluation.cache import Cache
+from torhid.experiments import cache as cache_module
+from torhid.experiments.cache import Cache
 from torhid.methods.figueiredo import lda
 
 
@@ -88,7 +88,7 @@ def test_the_clock_counts_a_hit_at_its_first_cost(tmp_path, monkeypatch):
 
 def test_two_processes_compute_an_entry_once(tmp_path):
     script = (
-        "import os, sys, time; from torhid.evaluation.cache import Cache\n"
+        "import os, sys, time; from torhid.experiments.cache import Cache\n"
         "print(Cache(sys.argv[1]).get('key', lambda: time.sleep(1) or os.getpid()))"
     )
     both = [subprocess.Popen([sys.executable, "-c", script, tmp_path], stdout=subprocess.PIPE) for _ in "ab"]

@@ -4,35 +4,37 @@ import numpy as np
 import pytest
 
 from torhid import TorhidError
-from torhid.evaluation.cache import Cache
-from torhid.evaluation.classifier_grid import Trial
-from torhid.evaluation.copies import copy_keys
-from torhid.evaluation.experiment import Task
-from torhid.evaluation.hashtag_lists import read_lists
-from torhid.evaluation.thesis_runs import count_verdicts, two_classes
+from torhid.experiments.cache import Cache
+from torhid.experiments.classifier_grid import Holdout
+from torhid.experiments.copies import copy_keys
+from torhid.experiments.experiment import JudgedTask
+from torhid.experiments.hashtag_lists import read_lists
+from torhid.experiments.thesis_runs import count_verdicts, two_classes
 
 
 @pytest.fixture
 def task(archive):
     on_topic = np.arange(len(archive)) % 3 == 0
-    return Task(archive, "#flood", "flood", archive.mask("#flood"), on_topic, np.ones(len(archive), bool))
+    return JudgedTask(
+        archive, "#flood", "flood", archive.mask("#flood"), on_topic, np.ones(len(archive), bool)
+    )
 
 
 def test_a_trial_trains_on_what_is_left_and_scores_the_test_posts(task, small, tmp_path):
-    trial = Trial.of(task, Cache(tmp_path), 200)
+    holdout = Holdout.of(task, Cache(tmp_path), 200)
     keys = copy_keys(task.archive)
-    assert not set(keys[trial.test]) & set(keys[trial.rest])
-    rule, (fitted,) = trial.has_the_seed(), trial.classifiers(train_size=5000, **small)
-    assert rule["false_negative"] == pytest.approx(100 * (task.on_topic & ~task.seeded)[trial.test].mean())
+    assert not set(keys[holdout.test]) & set(keys[holdout.rest])
+    rule, (fitted,) = holdout.has_the_seed(), holdout.classifiers(train_size=5000, **small)
+    assert rule["false_negative"] == pytest.approx(100 * (task.on_topic & ~task.seeded)[holdout.test].mean())
     assert (rule["false_positive"], rule["precision"]) == (0, 1)
-    assert fitted["train_size"] == len(trial.rest) <= 700
+    assert fitted["train_size"] == len(holdout.rest) <= 700
     assert fitted["correct"] > rule["correct"]
     assert fitted["correct"] + fitted["false_negative"] + fitted["false_positive"] == pytest.approx(100)
 
 
 def test_a_trial_with_nothing_left_to_train_on_is_a_clear_error(task, tmp_path):
     with pytest.raises(TorhidError, match="too few"):
-        Trial.of(task, Cache(tmp_path), 900).classifiers()
+        Holdout.of(task, Cache(tmp_path), 900).classifiers()
 
 
 def test_two_classes_count_a_general_hashtag_as_irrelevant(task):

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import torhid
-from torhid.evaluation.cache import Cache
-from torhid.evaluation.thesis_runs import run
+from torhid.experiments.cache import Cache
+from torhid.experiments.thesis_runs import run
 from torhid.methods.figueiredo import fast
 
 both = pytest.mark.parametrize("method", ["torhid", "f-torhid"])

@@ -18,8 +18,8 @@ def command(names: tuple[str, ...], quick: bool, jobs: int, listing: bool) -> No
     NAME is a YAML file in experiments/, or a pattern such as 'v-*'. With none, all are run, which takes
     hours. A stopped run resumes from its cache.
     """
-    from torhid.evaluation.plans import Plan, find_plans, study_folder
-    from torhid.evaluation.reproduce import reproduce
+    from torhid.experiments.experiment_files import ExperimentFile, find_experiments, study_folder
+    from torhid.experiments.reproduce import reproduce
     from torhid.progress import bar
 
     root = study_folder()
@@ -27,10 +27,10 @@ def command(names: tuple[str, ...], quick: bool, jobs: int, listing: bool) -> No
         raise TorhidError(
             "There are no experiments here. Go to a checkout, or make a study folder with torhid init."
         )
-    files = find_plans(root, names)
+    files = find_experiments(root, names)
     if listing:
         width = max(len(file.stem) for file in files)
-        click.echo("\n".join(f"{file.stem:{width}}  {Plan.read(file).title}" for file in files))
+        click.echo("\n".join(f"{file.stem:{width}}  {ExperimentFile.read(file).title}" for file in files))
         return
     failed = []
     click.echo(f"Running {len(files)} experiment{'s' * (len(files) > 1)}{' on invented posts' * quick}.")

@@ -4,12 +4,12 @@ A corpus is downloaded on first use, or read from the folder that ``TORHID_DATA`
 
 >>> corpus = load("sample")
 >>> corpus.tasks[0]
-Task(event='preterm', seed='#preterm')
+CorpusTask(event='preterm', seed='#preterm')
 >>> int(corpus.on_topic("preterm").sum())
 1400
 """
 
-from torhid.datasets.corpus import Corpus, Task
+from torhid.datasets.corpus import Corpus, CorpusTask
 from torhid.datasets.invented import sample, sample_corpus
 from torhid.datasets.nltk_corpora import opinion_lexicon, reuters
 from torhid.datasets.pools import background, crisislex, text_pool, timed_pool
@@ -40,7 +40,7 @@ def load(name: str) -> Corpus:
 __all__ = [
     "NAMES",
     "Corpus",
-    "Task",
+    "CorpusTask",
     "background",
     "crisislex",
     "gop_debate",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Task(NamedTuple):
+class CorpusTask(NamedTuple):
     """A topic to find, and the hashtag (with its ``#``) to find it from."""
 
     event: str
@@ -36,7 +36,7 @@ class Corpus:
     labels : polars.DataFrame
         A row for each post, in the archive's order. `topics` lists the topics that the post is about;
         each loader describes its other columns.
-    tasks : tuple of Task
+    tasks : tuple of CorpusTask
     credit, terms : str
         Who made and labelled the corpus, and on what terms it may be used.
     """
@@ -44,12 +44,14 @@ class Corpus:
     name: str
     archive: Archive
     labels: pl.DataFrame
-    tasks: tuple[Task, ...]
+    tasks: tuple[CorpusTask, ...]
     credit: str
     terms: str
 
     @classmethod
-    def of(cls, name: str, table: pl.DataFrame, tasks: tuple[Task, ...], credit: str, terms: str) -> Corpus:
+    def of(
+        cls, name: str, table: pl.DataFrame, tasks: tuple[CorpusTask, ...], credit: str, terms: str
+    ) -> Corpus:
         """Split a table into posts (the columns of the post schema) and labels (the rest).
 
         The credit and terms are printed, unless the posts are torhid's own invention.

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import polars as pl
 
 from torhid.archive import Archive
-from torhid.datasets.corpus import Corpus, Task, as_topics
+from torhid.datasets.corpus import Corpus, CorpusTask, as_topics
 from torhid.posts import INVENTED
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ RETWEETS = 0.12
 _BIRDS = "heron wren finch robin swift plover egret lark crane tern ibis raven owl kite dove rook"
 _AUTHORS = [f"sample_{bird}{number}" for number in range(1, 200) for bird in _BIRDS.split()]
 _CHOICE = re.compile(r"(\[[^\]]*\]|\{\w+\})")
-_VERDICTS = {"positive": "{praise}", "negative": "{scorn}", "neutral": "{shrug}"}
+_OPINIONS = {"positive": "{praise}", "negative": "{scorn}", "neutral": "{shrug}"}
 
 
 def sample() -> Archive:
@@ -56,7 +56,7 @@ class _Post(NamedTuple):
 
 
 @cache
-def _written() -> tuple[pl.DataFrame, tuple[Task, ...]]:
+def _written() -> tuple[pl.DataFrame, tuple[CorpusTask, ...]]:
     script = tomllib.loads(Path(__file__).with_name("invented.toml").read_text(encoding="utf-8"))
     writer = _Writer(script)
     posts = [post for name, topic in script["topics"].items() for post in writer.posts(topic, name)]
@@ -70,7 +70,9 @@ def _written() -> tuple[pl.DataFrame, tuple[Task, ...]]:
         lang=pl.lit("en"),
         platform=pl.lit(INVENTED),
     )
-    return table, tuple(Task(name, each["seed"]) for name, each in script["topics"].items() if "seed" in each)
+    return table, tuple(
+        CorpusTask(name, each["seed"]) for name, each in script["topics"].items() if "seed" in each
+    )
 
 
 @cache
@@ -141,7 +143,7 @@ class _Writer:
             subject, tag, approval = self.likely_of(topic["subjects"])
             opinion = "positive" if self.random() < approval + shift else "negative"
             sentiment = "neutral" if self.random() < 0.3 else opinion
-            self.lists |= {"subject": [subject], "verdict": [_VERDICTS[sentiment]]}
+            self.lists |= {"subject": [subject], "verdict": [_OPINIONS[sentiment]]}
             tags += [tag] * (self.random() < 0.55)
         text = self.sentences(topic)
         words = [text, *dict.fromkeys(self.hashtags(topic, text) + tags)]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from torhid.datasets.corpus import Corpus, Task, as_topics
+from torhid.datasets.corpus import Corpus, CorpusTask, as_topics
 from torhid.datasets.downloads import Entry, attribution, entries, fetch
 from torhid.hashing import hash_strings
 from torhid.readers.entities import unescape
@@ -38,9 +38,9 @@ def text_pool() -> Corpus:
     return Corpus.of("text-pool", _disguised(posts), _tasks(), *attribution("crisislex", "background"))
 
 
-def _tasks() -> tuple[Task, ...]:
+def _tasks() -> tuple[CorpusTask, ...]:
     with Path(__file__).with_name("tasks.csv").open(encoding="utf-8", newline="") as rows:
-        return tuple(Task(row["event"], f"#{row['seed']}") for row in csv.DictReader(rows))
+        return tuple(CorpusTask(row["event"], f"#{row['seed']}") for row in csv.DictReader(rows))
 
 
 def _crisis_posts() -> pl.DataFrame:

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from torhid.datasets.corpus import Corpus, Task, as_topics
+from torhid.datasets.corpus import Corpus, CorpusTask, as_topics
 from torhid.datasets.downloads import attribution, entries, fetch
 from torhid.reading import read
 from torhid.tokens import Tokens
@@ -25,7 +25,7 @@ def nfl() -> Corpus:
     counts = posts.select("team", Tokens.of(posts["text"]).hashtags()).explode("hashtags").drop_nulls()
     ranked = counts.group_by("team", "hashtags").len().sort("team", -pl.col("len").cast(int), "hashtags")
     commonest = ranked.unique("team", keep="first", maintain_order=True)
-    tasks = tuple(Task(team, f"#{hashtag}") for team, hashtag, _ in commonest.iter_rows())
+    tasks = tuple(CorpusTask(team, f"#{hashtag}") for team, hashtag, _ in commonest.iter_rows())
     return Corpus.of("nfl", posts.select("id", "text", as_topics(pl.col("team"))), tasks, *attribution("nfl"))
 
 
@@ -53,7 +53,7 @@ def sxsw() -> Corpus:
         ),
     )
     return Corpus.of(
-        "sxsw", table, (Task("Apple", "#apple"), Task("Google", "#google")), *attribution("sxsw")
+        "sxsw", table, (CorpusTask("Apple", "#apple"), CorpusTask("Google", "#google")), *attribution("sxsw")
     )
 
 
@@ -76,7 +76,7 @@ def gop_debate() -> Corpus:
         sentiment=pl.col("sentiment").str.to_lowercase(),
         subject=pl.col("subject_matter").replace(["", "None of the above"], None),
     )
-    tasks = (Task("Donald Trump", "#trump"), Task("Ted Cruz", "#tedcruz"))
+    tasks = (CorpusTask("Donald Trump", "#trump"), CorpusTask("Ted Cruz", "#tedcruz"))
     return Corpus.of("gop-debate", table, tasks, *attribution("gop-debate"))
 
 

@@ -1,1 +1,1 @@
-"""Scores against labels, audits, and the machinery that reruns the theses' experiments."""
+"""Measuring a dataset: scores against labels, audits and sentiment."""

@@ -21,7 +21,7 @@ from torhid.tokens import Mask
 if TYPE_CHECKING:
     import pandas as pd
 
-VERDICTS = ("relevant", "neutral", "irrelevant")
+VERDICTS_BY_POSTS = ("relevant", "neutral", "irrelevant")
 #: Van der Veen's threshold for a useful keyword (2015, equation 6.1).
 RELEVANT_SHARE = 0.8
 IRRELEVANT_SHARE = 0.2
@@ -109,7 +109,7 @@ def hashtag_scores(
     """
     best = list(hashtags)[:top]
     verdicts = list(judge_terms(archive, best, on_topic, judged)["verdict"])
-    counts: dict[str, float] = {verdict: verdicts.count(verdict) for verdict in VERDICTS}
+    counts: dict[str, float] = {verdict: verdicts.count(verdict) for verdict in VERDICTS_BY_POSTS}
     return counts | {"reach": reach(archive, best, on_topic if judged is None else on_topic & judged, seeded)}
 
 

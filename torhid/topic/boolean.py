@@ -52,12 +52,12 @@ def _holders(terms: Sequence[Term], part: Part) -> csr_array:
 
 def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
     tokens = archive.tokens(archive.shuffled(np.flatnonzero(rows))[:_SAMPLE])
-    everyday = archive.tokens(archive.shuffled()[:_SAMPLE])
-    usual = dict(zip(everyday.vocabulary, np.bincount(everyday.codes).tolist(), strict=True))
+    overall = archive.tokens(archive.shuffled()[:_SAMPLE])
+    usual = dict(zip(overall.vocabulary, np.bincount(overall.codes).tolist(), strict=True))
     unfit = {"rt", *stopwords(langs()), *(term.text for term in request.reject.terms())}
     unfit |= set(tokens.vocabulary.filter(is_fragment(tokens.vocabulary)))
     merit = {
-        word: uses * np.log(uses / len(tokens) / ((usual.get(word, 0) + 1) / len(everyday)))
+        word: uses * np.log(uses / len(tokens) / ((usual.get(word, 0) + 1) / len(overall)))
         for word, uses in zip(tokens.vocabulary, np.bincount(tokens.codes).tolist(), strict=True)
         if word.isalpha() and word not in unfit
     }

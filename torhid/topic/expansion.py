@@ -110,7 +110,7 @@ def expand(
     if seeded.mean() > SATURATED:
         notices.append(
             f"{seeded.mean():.0%} of the posts have the seed, so nothing can be said about the posts that it "
-            "misses. For a wider pool, collect the hashtags listed here too (torhid collect), or add "
+            "misses. To look wider, collect the hashtags listed here too (torhid collect), or add "
             "everyday posts of the same days."
         )
     if archive.invented:

@@ -21,11 +21,11 @@ from torhid.query import Query, Term
 def training_posts(request: Request, source: Source, settings: TorhidSettings) -> Archive:
     """Draw the training posts from a whole archive, or from what Algorithm 1 collects."""
     if isinstance(source, Archive) and not settings.snowball:
-        pool = source
+        candidates = source
     else:
         bounds = settings.snowball_searches, settings.snowball_posts, settings.snowball_threshold
-        pool = snowball(request, source, *bounds, settings.snowball_limit)
-    return sample(pool, settings.train_size, request.random_state)
+        candidates = snowball(request, source, *bounds, settings.snowball_limit)
+    return sample(candidates, settings.train_size, request.random_state)
 
 
 def history_of(seed: Query, folder: str) -> Store:

@@ -45,13 +45,15 @@ def background_posts(
     """
     size = round(settings.background_ratio * len(seeded))
     if settings.background is not None:
-        pool: Archive = read(settings.background)
+        candidates: Archive = read(settings.background)
     elif isinstance(source, Archive):
-        pool = source
+        candidates = source
     else:
         words = [word for word in keywords.stop_words(seeded.tokens()) if word != "rt"][:_EVERYDAY_WORDS]
-        pool = source.search(Or.of(keywords.as_terms(words)), size) if words else Archive([])
-    return pool.take(pool.shuffled(np.flatnonzero(~pool.mask(request.seed)), request.random_state)[:size])
+        candidates = source.search(Or.of(keywords.as_terms(words)), size) if words else Archive([])
+    return candidates.take(
+        candidates.shuffled(np.flatnonzero(~candidates.mask(request.seed)), request.random_state)[:size]
+    )
 
 
 def rank_keywords(

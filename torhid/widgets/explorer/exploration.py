@@ -16,13 +16,13 @@ from torhid.query import Or, parse
 from torhid.topic import Topic, expand, study
 from torhid.topic.model import describe
 
-VERDICTS = ("accept", "reject", "exclude")
+DIRECTIONS = ("accept", "reject", "exclude")
 UNDO_STEPS = 10
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Everything that `expand` is asked, but the posts. `terms` maps queries to `VERDICTS`."""
+    """Everything that `expand` is asked, but the posts. `terms` maps queries to `DIRECTIONS`."""
 
     seed: list[str]
     method: str = "auto"
@@ -36,14 +36,15 @@ class Plan:
     def of(cls, topic: Topic) -> Plan:
         """Return the plan that made a topic."""
         asked = describe(topic.request)
-        terms = {term: verdict for verdict in VERDICTS for term in asked[verdict]}
+        terms = {term: direction for direction in DIRECTIONS for term in asked[direction]}
         run = topic.method, asdict(topic.settings), asked["random_state"]
         return cls(asked["seed"], *run, terms, asked["labels"], topic.cutoff)
 
     def run(self, posts: Any) -> Topic:
         """Fit the method."""
         directed: dict[str, Any] = {
-            verdict: [term for term in self.terms if self.terms[term] == verdict] for verdict in VERDICTS
+            direction: [term for term in self.terms if self.terms[term] == direction]
+            for direction in DIRECTIONS
         }
         general: dict[str, Any] = {
             "labels": self.labels,
@@ -54,7 +55,7 @@ class Plan:
 
     def deciding(self, terms: Mapping[str, str | None], labels: Mapping[str, bool | None]) -> Plan:
         """Add decisions on terms and posts. None takes one back."""
-        typed = {query: verdict for text, verdict in terms.items() for query in queries(text)}
+        typed = {query: direction for text, direction in terms.items() for query in queries(text)}
         return replace(self, terms=_updated(self.terms, typed), labels=_updated(self.labels, labels))
 
 

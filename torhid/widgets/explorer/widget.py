@@ -19,8 +19,8 @@ from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.topic import Topic
 from torhid.widgets.explorer import forms
+from torhid.widgets.explorer.choices import PostChoices, choice, open_live
 from torhid.widgets.explorer.exploration import Exploration, Plan, folder_name, queries, saved_studies
-from torhid.widgets.explorer.pools import Pools, choice, open_live
 from torhid.widgets.explorer.transfer import Uploads, zipped_results
 from torhid.widgets.explorer.view import view_of
 
@@ -74,7 +74,7 @@ class Explorer(anywidget.AnyWidget):
     ) -> None:
         super().__init__()
         self._home = Path(folder).expanduser()
-        self._pools, self._uploads = Pools(), Uploads(self._home / "uploads")
+        self._choices, self._uploads = PostChoices(), Uploads(self._home / "uploads")
         self._exploration: Exploration | None = None
         self._shown: Topic | None = None
         self._awaiting: Callable[[], None] | None = None
@@ -152,7 +152,7 @@ class Explorer(anywidget.AnyWidget):
             "settings": plan.settings,
             "random_state": plan.random_state,
             "posts": posts,
-            "kinds": self._pools.kinds(),
+            "kinds": self._choices.kinds(),
             "described": forms.method_form(plan.method),
             # It differs each time, so that the page always hears of it.
             "turn": self.asked.get("turn", 0) + 1,
@@ -161,7 +161,7 @@ class Explorer(anywidget.AnyWidget):
     def _open(self, plan: Plan, posts: Any, study: str | None) -> None:
         if posts is not None:
             is_path = isinstance(posts, str | PathLike)
-            self._fill_form(plan, choice("path", posts) if is_path else self._pools.hold("given", posts))
+            self._fill_form(plan, choice("path", posts) if is_path else self._choices.hold("given", posts))
         if study:
             self._resume(study)
         elif plan.seed:
@@ -184,7 +184,7 @@ class Explorer(anywidget.AnyWidget):
         plan = Plan(seeds, method, settings, _whole(random_state, "The random state"))
         plan = plan.deciding({exclude: "exclude"}, {})
         if posts["kind"] not in sources.NAMES:
-            self._start(plan, self._pools.read(posts), posts)
+            self._start(plan, self._choices.read(posts), posts)
             return None
         store = self._home / "collected" / f"{posts['kind']}-{folder_name(seeds)}"
         source = open_live(posts, store)
@@ -205,7 +205,7 @@ class Explorer(anywidget.AnyWidget):
             raise TorhidError(f"{error} {source.spending()}") from None
         # From here on the stored posts are used, so that no decision costs more and the study can be rerun.
         stored = choice("path", store)
-        posts = self._pools.read(stored)
+        posts = self._choices.read(stored)
         posts.notices = [source.spending(), *source.notices]
         self._start(plan, posts, stored)
 
@@ -223,9 +223,9 @@ class Explorer(anywidget.AnyWidget):
 
     def _resume(self, study: str) -> None:
         self._exploration = Exploration.resume(
-            Path(study).expanduser(), self._home, self._pools.held.get("given")
+            Path(study).expanduser(), self._home, self._choices.held.get("given")
         )
-        self._fill_form(self._exploration.plan, self._pools.hold("studied", self.topic.archive))
+        self._fill_form(self._exploration.plan, self._choices.hold("studied", self.topic.archive))
 
     def _decide(self, terms: dict[str, Any], labels: dict[str, Any], cutoff: float | None = None) -> None:
         current, before = self._current, self._current.plan

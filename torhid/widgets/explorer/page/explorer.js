@@ -1,11 +1,11 @@
 /** What has been decided, each with a way to take it back, and a box for terms that are not listed. */
 function decisionsPanel(kernel) {
   const chips = html("span", { class: "chips" });
-  const verdict = html("select", { "aria-label": "Decision" }, Object.entries(VERDICTS).map(([value, { name }]) => html("option", { value }, name)));
+  const direction = html("select", { "aria-label": "Decision" }, Object.entries(DIRECTIONS).map(([value, { name }]) => html("option", { value }, name)));
   const term = html("input", { "aria-label": "Another term", placeholder: "another term, then Enter", spellcheck: "false" });
   const onsubmit = (event) => {
     event.preventDefault();
-    if (term.value.trim()) kernel.decide({ terms: { [term.value.trim()]: verdict.value } });
+    if (term.value.trim()) kernel.decide({ terms: { [term.value.trim()]: direction.value } });
     term.value = "";
   };
 
@@ -13,8 +13,8 @@ function decisionsPanel(kernel) {
     const chip = ([name, kind]) =>
       html(
         "span",
-        { class: `chip ${kind}`, title: `${VERDICTS[kind].name}: ${VERDICTS[kind].means}` },
-        VERDICTS[kind].symbol,
+        { class: `chip ${kind}`, title: `${DIRECTIONS[kind].name}: ${DIRECTIONS[kind].means}` },
+        DIRECTIONS[kind].symbol,
         html("bdi", {}, name),
         button("×", () => kernel.decide({ terms: { [name]: null } }), { "aria-label": `Take back ${name}` }),
       );
@@ -23,7 +23,7 @@ function decisionsPanel(kernel) {
     fill(chips, decided.map(chip), labels > 0 && html("span", { class: "chip" }, counted(labels, "labelled post")));
   }
 
-  return { element: html("form", { class: "decisions inline", onsubmit }, verdict, term, chips), update };
+  return { element: html("form", { class: "decisions inline", onsubmit }, direction, term, chips), update };
 }
 
 function resultPanel(kernel) {

@@ -1,14 +1,14 @@
-const VERDICTS = {
+const DIRECTIONS = {
   accept: { symbol: "✓", name: "Accept", means: "keep every post with it" },
   reject: { symbol: "✕", name: "Reject", means: "keep no post because of it" },
   exclude: { symbol: "⊘", name: "Exclude", means: "leave out every post with it, even with the seed" },
 };
 
-function termRow(row, most, verdict, open, { kernel, select }) {
+function termRow(row, most, direction, open, { kernel, select }) {
   const choice = (kind) => {
-    const { symbol, name, means } = VERDICTS[kind];
-    const decide = () => kernel.decide({ terms: { [row.query]: verdict === kind ? null : kind } });
-    return Object.assign(toggle(symbol, `${name} ${row.term}`, kind, verdict === kind, decide), { title: `${name}: ${means}` });
+    const { symbol, name, means } = DIRECTIONS[kind];
+    const decide = () => kernel.decide({ terms: { [row.query]: direction === kind ? null : kind } });
+    return Object.assign(toggle(symbol, `${name} ${row.term}`, kind, direction === kind, decide), { title: `${name}: ${means}` });
   };
   const name = [html("bdi", {}, row.label), row.relation === "narrower" && html("small", {}, "narrower")];
   const facts = [
@@ -19,13 +19,13 @@ function termRow(row, most, verdict, open, { kernel, select }) {
   ];
   return html(
     "li",
-    { class: `term ${verdict ?? ""}${open ? " open" : ""}` },
+    { class: `term ${direction ?? ""}${open ? " open" : ""}` },
     html(
       "div",
       { class: "line" },
       button(name, () => select(open ? null : row.term), { class: "name", "aria-expanded": String(open), "data-key": row.term }),
       html("span", { class: "bar", style: `--share: ${(100 * row.new_posts) / most}%` }, number(row.new_posts)),
-      Object.keys(VERDICTS).map(choice),
+      Object.keys(DIRECTIONS).map(choice),
     ),
     open && [
       hint(facts.filter(Boolean).join(" · ")),
@@ -35,11 +35,11 @@ function termRow(row, most, verdict, open, { kernel, select }) {
 }
 
 function termList(title, rows, context) {
-  const [verdicts, most] = [context.kernel.decided("terms"), Math.max(1, ...rows.map((row) => row.new_posts))];
+  const [directions, most] = [context.kernel.decided("terms"), Math.max(1, ...rows.map((row) => row.new_posts))];
   const means = "Kept posts that have the term and lack the seed";
   return [
     html("div", { class: "line heading" }, html("span", {}, title), html("span", { title: means }, "New posts")),
-    html("ul", {}, rows.map((row) => termRow(row, most, verdicts.get(row.query), row.term === context.selected, context))),
+    html("ul", {}, rows.map((row) => termRow(row, most, directions.get(row.query), row.term === context.selected, context))),
   ];
 }
 

@@ -28,7 +28,7 @@ def study_folder() -> Path | None:
     return next((each for each in (here, *here.parents) if all((each / n).is_dir() for n in wanted)), None)
 
 
-def find_plans(root: Path, names: Sequence[str] = ()) -> list[Path]:
+def find_experiments(root: Path, names: Sequence[str] = ()) -> list[Path]:
     """Return the files of the named experiments, or of all. A name may hold wildcards, or be the file's."""
     files = sorted(file for file in (root / "experiments").iterdir() if file.suffix in (".yml", ".yaml"))
     stems = [file.stem for file in files]
@@ -48,7 +48,7 @@ def find_plans(root: Path, names: Sequence[str] = ()) -> list[Path]:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ExperimentFile:
     """One experiment. `quick` overrides `parameters` in a quick run, or is None if it has no quick run."""
 
     title: str

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 from torhid.errors import TorhidError
-from torhid.evaluation.plans import Plan
+from torhid.experiments.experiment_files import ExperimentFile
 
 RECORD = "run.json"
 # Notebooks run side by side, and sums over threads need not be the same on every machine.
@@ -42,16 +42,16 @@ def reproduce(
     Results go to ``experiments/results/NAME``, or with `quick` to ``experiments/quick/NAME``. Earlier ones
     are replaced only once the notebook has ended well. `watch` is told every second which are running.
     """
-    pool = ThreadPoolExecutor(jobs)
+    workers = ThreadPoolExecutor(jobs)
     try:
-        pending = {pool.submit(_attempt, file, quick): file.stem for file in files}
+        pending = {workers.submit(_attempt, file, quick): file.stem for file in files}
         while pending:
             watch([name for future, name in pending.items() if future.running()])
             for finished in wait(pending, 1, FIRST_COMPLETED).done:
                 del pending[finished]
                 yield finished.result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        workers.shutdown(cancel_futures=True)
 
 
 def _attempt(file: Path, quick: bool) -> Outcome:
@@ -64,18 +64,18 @@ def _attempt(file: Path, quick: bool) -> Outcome:
 
 
 def _run(file: Path, quick: bool) -> Path | None:
-    plan = Plan.read(file)
-    overrides = plan.quick if quick else {}
+    experiment = ExperimentFile.read(file)
+    overrides = experiment.quick if quick else {}
     if overrides is None:
         return None
-    parameters, kind = plan.parameters | overrides, "quick" if quick else "results"
+    parameters, kind = experiment.parameters | overrides, "quick" if quick else "results"
     # Executed notebooks show real posts, so they stay in the cache, which is never committed.
     executed = file.parent / ".cache" / "executed" / kind / f"{file.stem}.ipynb"
     executed.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=executed.parent) as staging:
-        _execute(plan.notebook, executed, parameters | {"out": staging})
+        _execute(experiment.notebook, executed, parameters | {"out": staging})
         folder = file.parent / kind / file.stem
-        _publish(Path(staging), folder, {"notebook": plan.notebook.name, "parameters": parameters})
+        _publish(Path(staging), folder, {"notebook": experiment.notebook.name, "parameters": parameters})
     return folder
 
 

@@ -13,7 +13,7 @@ from torhid.reading import read
 _TITLES = {"sample": "The invented sample", "path": "A file or folder", "upload": "Upload a file"}
 
 
-class Pools:
+class PostChoices:
     """Reads what the form's choice of posts names: a `kind`, a `path` and the reader's `options`."""
 
     def __init__(self) -> None:

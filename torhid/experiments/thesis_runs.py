@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from torhid.archive import Archive
-from torhid.evaluation.cache import Cache
-from torhid.evaluation.experiment import BY_POSTS, Task
+from torhid.experiments.cache import Cache
+from torhid.experiments.experiment import BY_POSTS, JudgedTask
 from torhid.methods.contract import Finding, Request
 from torhid.methods.figueiredo import fast, torhid
 from torhid.methods.figueiredo.scorer import RelevanceScorer
@@ -66,7 +66,7 @@ def run(
     )
 
 
-def count_verdicts(task: Task, hashtags: Sequence[str]) -> pd.DataFrame:
+def count_verdicts(task: JudgedTask, hashtags: Sequence[str]) -> pd.DataFrame:
     """Count the hashtags by verdict: a row for each judge, and a column for each of `VERDICTS`."""
     verdicts = task.judge(hashtags)
     counts = pd.crosstab(verdicts["judge"], verdicts["verdict"])
@@ -74,7 +74,7 @@ def count_verdicts(task: Task, hashtags: Sequence[str]) -> pd.DataFrame:
     return counts.reindex(index=judges, columns=VERDICTS, fill_value=0).astype(int)
 
 
-def two_classes(task: Task, hashtags: Sequence[str]) -> dict[str, float]:
+def two_classes(task: JudgedTask, hashtags: Sequence[str]) -> dict[str, float]:
     """Count as Figures 5.10 to 5.12 and 6.4 do, where too general is irrelevant. Judges are averaged."""
     mean = count_verdicts(task, hashtags).mean()
     return {

@@ -14,9 +14,9 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.datasets import Corpus
 from torhid.errors import TorhidError
-from torhid.evaluation.copies import copy_keys
-from torhid.evaluation.experiment import listed
 from torhid.evaluation.polarity import SIGNS, balance
+from torhid.experiments.copies import copy_keys
+from torhid.experiments.experiment import listed
 from torhid.labels import Task
 from torhid.methods.vanderveen.keywords import stop_words
 from torhid.query import parse

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from torhid.errors import TorhidError
-from torhid.evaluation.cache import Cache
-from torhid.evaluation.copies import copy_keys
-from torhid.evaluation.experiment import Task
 from torhid.evaluation.scoring import post_scores
+from torhid.experiments.cache import Cache
+from torhid.experiments.copies import copy_keys
+from torhid.experiments.experiment import JudgedTask
 from torhid.methods.figueiredo.classifier import TEXT, train, with_or_without_sign
 from torhid.methods.figueiredo.settings import SharedSettings
 from torhid.query import parse
@@ -22,17 +22,17 @@ OUTCOMES = ("correct", "false_negative", "false_positive")
 
 
 @dataclass(frozen=True)
-class Trial:
+class Holdout:
     """A task's test posts, and the posts that may train a classifier for it, in the order drawn."""
 
-    task: Task
+    task: JudgedTask
     cache: Cache
     test: Rows
     rest: Rows
     random_state: int
 
     @classmethod
-    def of(cls, task: Task, cache: Cache, test_size: int, random_state: int = 0) -> "Trial":
+    def of(cls, task: JudgedTask, cache: Cache, test_size: int, random_state: int = 0) -> "Holdout":
         """Draw labelled test posts, and keep them and their copies out of training."""
         test, keys = task.labelled_rows(size=test_size, random_state=random_state), copy_keys(task.archive)
         rest = task.archive.shuffled(np.flatnonzero(~np.isin(keys, keys[test])), random_state)

@@ -12,7 +12,7 @@ import polars as pl
 from PIL import Image
 
 from torhid.errors import TorhidError
-from torhid.evaluation.plans import study_folder
+from torhid.experiments.experiment_files import study_folder
 from torhid.plots.style import finish, render, use_house_style
 from torhid.spreadsheet import write_csv
 

@@ -14,19 +14,19 @@ import pandas as pd
 from torhid import datasets
 from torhid.archive import Archive
 from torhid.errors import TorhidError
-from torhid.evaluation.results import Results
 from torhid.evaluation.scoring import judge_terms, post_scores, reach
-from torhid.labels import Task as LabelTask
+from torhid.experiments.results import Results
+from torhid.labels import Task
 from torhid.query import parse
 from torhid.reading import read
 from torhid.tokens import Mask, Rows
 
-#: The name of the stand-in judge in `Task.judge`.
+#: The name of the stand-in judge in `JudgedTask.judge`.
 BY_POSTS = "labels of posts"
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class JudgedTask:
     """A seed, and what is known about its topic.
 
     Attributes
@@ -83,12 +83,12 @@ class Experiment(Results):
     """The posts, tasks and judges of one run of a notebook, and the place for its results."""
 
     def __init__(
-        self, archive: Archive, tasks: Sequence[Task], judges: str, out: str | PathLike[str] | None
+        self, archive: Archive, tasks: Sequence[JudgedTask], judges: str, out: str | PathLike[str] | None
     ) -> None:
         super().__init__(out, archive.invented)
         self.archive, self.tasks, self.judges = archive, list(tasks), judges
 
-    def examples(self, seeds: str | Sequence[str] | None, count: int) -> list[Task]:
+    def examples(self, seeds: str | Sequence[str] | None, count: int) -> list[JudgedTask]:
         """Return `count` tasks to show in full: those of `seeds`, or else some from across the list."""
         by_seed = {parse(task.seed): task for task in self.tasks}
         chosen = self.tasks
@@ -162,7 +162,7 @@ def set_up(
             )
     tasks, judges = [], []
     for query, seed in wanted.items():
-        task = Task(archive, seed, seed, archive.mask(query), *np.zeros((2, len(archive)), bool))
+        task = JudgedTask(archive, seed, seed, archive.mask(query), *np.zeros((2, len(archive)), bool))
         if not task.seeded.any():
             raise TorhidError(f"No post has {query}. Set `seeds` to hashtags that these posts have.")
         own = [each for about, each in given if parse(about) == query]
@@ -186,14 +186,14 @@ def set_up(
     return Experiment(archive, tasks, "; ".join(dict.fromkeys(judges)) or "none", out)
 
 
-def _label_tasks(labels: Any) -> list[tuple[str, LabelTask]]:
+def _label_tasks(labels: Any) -> list[tuple[str, Task]]:
     """Open the labelling tasks, each beside the seed that it serves."""
     if isinstance(labels, Mapping):
-        return [(seed, LabelTask(name)) for seed, names in labels.items() for name in listed(names)]
-    return [(task.about, task) for task in map(LabelTask, listed(labels or []))]
+        return [(seed, Task(name)) for seed, names in labels.items() for name in listed(names)]
+    return [(task.about, task) for task in map(Task, listed(labels or []))]
 
 
-def _with_labels(task: Task, labelled: LabelTask) -> Task:
+def _with_labels(task: JudgedTask, labelled: Task) -> JudgedTask:
     if labelled.is_audit:
         raise TorhidError(
             f"{labelled.name} is an audit, drawn unevenly from one dataset, so scores on it would be biased. "

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import Archive
-from torhid.datasets.corpus import Corpus, Task
+from torhid.datasets.corpus import Corpus, CorpusTask
 from torhid.evaluation.scoring import hashtag_scores, post_scores
 from torhid.progress import track
 from torhid.tokens import Mask
@@ -49,7 +49,7 @@ class Trial:
         return expand(self.seed, self.archive, method, **settings)
 
 
-def plain(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+def plain(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Trial | None:
     """The pool as it is."""
     return Trial(task.seed, pool.archive, pool.on_topic(task.event))
 
@@ -59,13 +59,13 @@ def _collections(pool: Corpus) -> pl.Series:
     return pool.labels.get_column("collection", default=pool.labels["topics"].list.first().fill_null(""))
 
 
-def quartered(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+def quartered(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Trial | None:
     """Cut the event's own posts to a quarter, so that its neighbours outweigh it."""
     own = (_collections(pool) == task.event).to_numpy()
     return plain(pool.take(np.flatnonzero(~own | (random.random(len(pool)) < 0.25))), task, random)
 
 
-def small_events(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+def small_events(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Trial | None:
     """Leave out the large events' posts, and their tasks."""
     collections = _collections(pool)
     sizes = {event: int((collections == event).sum()) for event in pool.events}
@@ -79,20 +79,20 @@ def _with_times(pool: Corpus, times: pl.Series) -> Corpus:
     return replace(pool, archive=Archive.of(pool.archive.to_polars().with_columns(times)))
 
 
-def random_times(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+def random_times(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Trial | None:
     """Deal the times out at random, as if every topic were a standing one."""
     times = pool.archive.read(["created_at"], random.permutation(len(pool)))["created_at"]
     return plain(_with_times(pool, times), task, random)
 
 
-def no_times(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+def no_times(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Trial | None:
     """Drop the times: the comparison for `random_times`."""
     return plain(
         _with_times(pool, pool.archive.read(["created_at"])["created_at"].clear(len(pool))), task, random
     )
 
 
-def spammed(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | None:
+def spammed(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Trial | None:
     """Add an off-topic post with the seed and three unrelated hashtags, many times over and unscored."""
     on_topic, tags = pool.on_topic(task.event), pool.archive.tokens().hashtags()
     counts = tags.filter(~on_topic).explode().drop_nulls().value_counts()
@@ -107,7 +107,7 @@ def spammed(pool: Corpus, task: Task, random: np.random.Generator) -> Trial | No
     return Trial(task.seed, archive, np.pad(on_topic, (0, SPAM_COPIES)), np.arange(len(archive)) < len(pool))
 
 
-Variant = Callable[[Corpus, Task, np.random.Generator], Trial | None]
+Variant = Callable[[Corpus, CorpusTask, np.random.Generator], Trial | None]
 
 
 def trials(pool: Corpus, variant: Variant = plain, random_state: int = 0) -> Iterator[Trial]:
