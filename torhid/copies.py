@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torhid.hashing import hash_strings
-from torhid.tokens import Tokens
+from torhid.tokens import Rows, Tokens
 
 Hashes = NDArray[np.uint64]
 
@@ -23,6 +23,25 @@ class Wordings(NamedTuple):
 
 def _sums(values: Hashes, offsets: NDArray[np.int64]) -> Hashes:
     return np.diff(np.concatenate([np.zeros(1, np.uint64), np.cumsum(values)])[offsets])
+
+
+def copy_keys(tokens: Tokens) -> Hashes:
+    """Give each post a key that it shares with its copies: the posts that open with the same words.
+
+    Only the opening counts, since retweets are often cut short and spam varies its ending.
+
+    >>> import polars as pl
+    >>> texts = ["River is up https://example.org/a", "RT @ann: river is UP!", "River is down"]
+    >>> original, retweet, other = copy_keys(Tokens.of(pl.Series(texts))).tolist()
+    >>> original == retweet != other
+    True
+    """
+    return wordings(tokens).opening
+
+
+def first_copies(tokens: Tokens) -> Rows:
+    """Return the rows of the posts that are no copy of an earlier one."""
+    return np.sort(np.unique(copy_keys(tokens), return_index=True)[1])
 
 
 def wordings(tokens: Tokens) -> Wordings:

@@ -228,6 +228,16 @@ def _term(written: str) -> Term:
     return Term(tokens, tokens[0] if len(tokens) == 1 else folded if again == tokens else written)
 
 
+def matched_tokens(*queries: Query) -> list[str]:
+    """List the tokens that the queries ask for. A word stands for its hashtag too."""
+    tokens = [token for query in queries for term in query.terms() for token in term.tokens]
+    return [form for token in tokens for form in _forms(token)]
+
+
+def _forms(token: str) -> list[str]:
+    return [token] if token[0] in "#@" else [token, f"#{token}"]
+
+
 def find_terms(terms: Sequence[Term], tokens: Tokens) -> list[Rows]:
     """Return the sorted rows of the posts that hold each term, in one pass over the tokens."""
     if not terms:
@@ -266,7 +276,7 @@ def _spellings(term: Term) -> list[tuple[str, ...]]:
 
 
 def _codes_of(wanted: set[str], vocabulary: pl.Series) -> dict[str, list[int]]:
-    forms = {token: [token] if token[0] in "#@" else [token, f"#{token}"] for token in wanted}
+    forms = {token: _forms(token) for token in wanted}
     known = vocabulary.is_in([form for each in forms.values() for form in each]).arg_true()
     code_of = dict(zip(vocabulary.gather(known), known, strict=True))
     codes = {token: [code_of[form] for form in each if form in code_of] for token, each in forms.items()}

@@ -101,6 +101,23 @@ class Tokens:
         recode = np.cumsum(used, dtype=np.int32) - 1
         return Tokens(self.vocabulary.filter(used), recode[codes], _offsets(lengths))
 
+    def without(self, names: Sequence[str] | pl.Series) -> Tokens:
+        """Return the posts with these tokens taken out.
+
+        >>> Tokens.of(pl.Series(["#flood on the river"])).without(["#flood", "the"]).lists().to_list()
+        [['on', 'river']]
+        """
+        stays = ~self.vocabulary.is_in(pl.Series(names, dtype=pl.String).implode()).to_numpy()
+        kept = stays[self.codes]
+        recode = np.cumsum(stays, dtype=np.int32) - 1
+        offsets = _offsets(kept.astype(np.int8))[self.offsets]
+        return Tokens(self.vocabulary.filter(stays), recode[self.codes[kept]], offsets)
+
+    def occurrences(self) -> pl.DataFrame:
+        """Return each `term` of the posts, with its `count` of occurrences."""
+        counts = np.bincount(self.codes, minlength=len(self.vocabulary))
+        return pl.DataFrame({"term": self.vocabulary, "count": counts}).filter(pl.col("count") > 0)
+
     def rows_at(self, positions: Rows) -> NDArray[np.intp]:
         """Say which post each position in `codes` belongs to."""
         return np.searchsorted(self.offsets, positions, side="right") - 1

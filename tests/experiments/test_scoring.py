@@ -12,8 +12,8 @@ from sklearn.svm import SVC
 
 import torhid
 from torhid.archive import Archive, MemoryPart
+from torhid.copies import copy_keys
 from torhid.evaluation.scoring import hashtag_scores, judge_terms, post_scores
-from torhid.experiments.copies import copy_keys
 from torhid.experiments.filters import cross_validate, filter_scores
 from torhid.hashing import shuffle_keys
 
@@ -55,7 +55,7 @@ def test_hashtags_are_judged_at_the_stated_bounds():
 
 def test_a_retweet_is_a_copy():
     texts = ["River is up https://example.org/a", "RT @ann: river is UP", "River is down"]
-    original, retweet, other = copy_keys(archive_of(texts))
+    original, retweet, other = copy_keys(archive_of(texts).tokens())
     assert original == retweet != other
 
 
@@ -67,7 +67,7 @@ def test_cross_validation_agrees_with_scikit_learn(gamma, peer):
     counts, wanted, keys = (
         corpus.archive.tokens().counts(),
         corpus.on_topic("preterm"),
-        copy_keys(corpus.archive),
+        copy_keys(corpus.archive.tokens()),
     )
     folds = PredefinedSplit(np.unique(shuffle_keys(keys, 0), return_inverse=True)[1] % 3)
     expected = filter_scores(cross_val_predict(peer, counts, wanted, cv=folds), wanted)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from torhid import TorhidError
+from torhid.copies import copy_keys
 from torhid.experiments.cache import Cache
 from torhid.experiments.classifier_grid import Holdout
-from torhid.experiments.copies import copy_keys
 from torhid.experiments.experiment import JudgedTask
 from torhid.experiments.hashtag_lists import read_lists
 from torhid.experiments.thesis_runs import count_verdicts, two_classes
@@ -22,7 +22,7 @@ def task(archive):
 
 def test_a_trial_trains_on_what_is_left_and_scores_the_test_posts(task, small, tmp_path):
     holdout = Holdout.of(task, Cache(tmp_path), 200)
-    keys = copy_keys(task.archive)
+    keys = copy_keys(task.archive.tokens())
     assert not set(keys[holdout.test]) & set(keys[holdout.rest])
     rule, (fitted,) = holdout.has_the_seed(), holdout.classifiers(train_size=5000, **small)
     assert rule["false_negative"] == pytest.approx(100 * (task.on_topic & ~task.seeded)[holdout.test].mean())

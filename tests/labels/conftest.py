@@ -17,7 +17,7 @@ AWKWARD = [
 
 @pytest.fixture
 def archive():
-    texts = [*AWKWARD, *(f"post {n} on the bow river #flood{n % 3}" for n in range(23))]
+    texts = [*AWKWARD, *(f"post n{n} on the bow river #flood{n % 3}" for n in range(23))]
     return Archive.of(pl.DataFrame({"id": [str(10**18 + 7 + n) for n in range(len(texts))], "text": texts}))
 
 

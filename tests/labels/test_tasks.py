@@ -88,7 +88,7 @@ def test_writers_at_once_lose_nothing(task):
 
 
 def test_changed_or_missing_posts_are_refused(task, archive):
-    edited = Archive.of(archive.read().with_columns(pl.col("text").str.replace("post 3 ", "post three ")))
+    edited = Archive.of(archive.read().with_columns(pl.col("text").str.replace("post n3 ", "post three ")))
     for use in (task.settled, task.answers, task.training_labels, lambda posts: items_for(task, posts, "a")):
         with pytest.raises(TorhidError, match=r"text of 1 posts .* has changed"):
             use(edited)

@@ -63,8 +63,8 @@ def test_bad_parameters_are_named(sample, change, message):
 
 
 def test_a_cloud_shows_no_handle_and_nothing_of_a_single_post():
-    texts = [f"the trailer of @ann_b and @cy_d, {number}" for number in range(4)]
-    texts += [f"#ann_b #trailer {number}" for number in range(3)]
+    texts = [f"the trailer of @ann_b and @cy_d, take{number}" for number in range(4)]
+    texts += [f"#ann_b #trailer cut{number}" for number in range(3)]
     texts += ["my secret"] + [f"RT @fan{number}: my secret" for number in range(5)]
     posts = Archive.of(pl.DataFrame({"text": texts}).with_row_index("id"))
     assert rivalry.cloud_words(posts).to_numpy().tolist() == [["trailer", 4], ["#trailer", 3]]

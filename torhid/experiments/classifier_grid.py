@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from torhid.copies import copy_keys
 from torhid.errors import TorhidError
 from torhid.evaluation.scoring import post_scores
 from torhid.experiments.cache import Cache
-from torhid.experiments.copies import copy_keys
 from torhid.experiments.experiment import JudgedTask
 from torhid.methods.figueiredo.classifier import TEXT, train, with_or_without_sign
 from torhid.methods.figueiredo.settings import SharedSettings
@@ -34,7 +34,10 @@ class Holdout:
     @classmethod
     def of(cls, task: JudgedTask, cache: Cache, test_size: int, random_state: int = 0) -> "Holdout":
         """Draw labelled test posts, and keep them and their copies out of training."""
-        test, keys = task.labelled_rows(size=test_size, random_state=random_state), copy_keys(task.archive)
+        test, keys = (
+            task.labelled_rows(size=test_size, random_state=random_state),
+            copy_keys(task.archive.tokens()),
+        )
         rest = task.archive.shuffled(np.flatnonzero(~np.isin(keys, keys[test])), random_state)
         return cls(task, cache, test, rest, random_state)
 

@@ -12,14 +12,14 @@ import pandas as pd
 import polars as pl
 
 from torhid.archive import Archive
+from torhid.copies import copy_keys
 from torhid.datasets import Corpus
 from torhid.errors import TorhidError
 from torhid.evaluation.polarity import SIGNS, balance
-from torhid.experiments.copies import copy_keys
 from torhid.experiments.experiment import listed
 from torhid.labels import Task
-from torhid.methods.vanderveen.keywords import stop_words
 from torhid.query import parse
+from torhid.stop_words import stop_words
 from torhid.topic import Topic
 
 #: A word in fewer differently worded posts than this could identify one of them.
@@ -103,7 +103,7 @@ def cloud_words(posts: Archive, size: int = 60) -> pd.DataFrame:
     Stop words, numbers, rare words and names that are mostly used as handles are left out.
     """
     tokens, word = posts.tokens(), pl.col("word")
-    used = pl.DataFrame({"word": tokens.lists(), "wording": copy_keys(posts)}).explode("word").unique()
+    used = pl.DataFrame({"word": tokens.lists(), "wording": copy_keys(tokens)}).explode("word").unique()
     counts = used.group_by("word").agg(posts=pl.len())
     name = word.str.strip_chars_start("#@")
     as_handle = (pl.col("posts") * word.str.starts_with("@")).sum().over(name) / pl.col("posts").sum().over(

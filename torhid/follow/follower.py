@@ -24,7 +24,7 @@ from torhid.follow.replay import Replay
 from torhid.follow.settings import FollowSettings
 from torhid.follow.status import Status
 from torhid.follow.writers import TRAINING, Writers, read_log
-from torhid.methods.vanderveen.keywords import as_terms, stop_words
+from torhid.methods.background import draw_background, search_background
 from torhid.query import And, Not, Or, Query, QueryLike, Term, parse
 from torhid.reading import read
 from torhid.sources import open_source
@@ -40,7 +40,6 @@ if TYPE_CHECKING:
 OVERLAP_SPAN = timedelta(days=1)
 #: Seed posts take at most this share of a cap, and everyday posts twice that, before the stream has the rest.
 TRAINING_SHARE = 1 / 12
-EVERYDAY_WORDS = 10
 
 
 class Follower:
@@ -94,9 +93,8 @@ class Follower:
             size = min(size, int(self._service.max_posts * TRAINING_SHARE))
         self._learner, self._to_fetch = Learner(self.settings.seed_posts), size
         if self.settings.background:
-            everyday = read(self.settings.background)
-            rows = everyday.shuffled(np.flatnonzero(~everyday.mask(self.seed)))
-            self._learner.learn_background(everyday.tokens(rows[: 2 * self._learner.size]))
+            background = draw_background(read(self.settings.background), self.seed, 2 * self._learner.size)
+            self._learner.learn_background(background.tokens())
         self._keywords = Keywords(self.seed, self._exclude, self.settings)
         self._orders: SimpleQueue[tuple[Term, bool]] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="torhid follow", daemon=True)
@@ -280,15 +278,12 @@ class Follower:
         if self.settings.background or not (is_needed and self._can_search()):
             return
         self._sought_with = len(learner.seeded)
-        unseeded = Not(Or.of(self.seed.terms()))
-        everyday = (self._service.holdings.archive() if self._service else Archive([])).search(
-            unseeded, wanted
-        )
-        words = [word for word in stop_words(learner.seeded) if word != "rt"][:EVERYDAY_WORDS]
+        held = self._service.holdings.archive() if self._service else Archive([])
+        background = held.search(Not(Or.of(self.seed.terms())), wanted)
         # Those of an earlier run serve again, even if some have been deleted.
-        if words and len(everyday) < 0.9 * wanted:
-            everyday = self.source.search(And.of([Or.of(as_terms(words)), unseeded]), wanted)
-        learner.learn_background(everyday.tokens(), afresh=True)
+        if len(background) < 0.9 * wanted:
+            background = search_background(self.source, self.seed, learner.seeded, wanted) or background
+        learner.learn_background(background.tokens(), afresh=True)
 
     def _overlap(self, term: Term) -> float | None:
         since = self._now() - OVERLAP_SPAN

@@ -11,8 +11,7 @@ import polars as pl
 from torhid.errors import TorhidError
 from torhid.follow.settings import FollowSettings
 from torhid.methods.vanderveen import noise
-from torhid.methods.vanderveen.keywords import spellings
-from torhid.query import Or, Query, Term, find_terms, parse
+from torhid.query import Or, Query, Term, find_terms, matched_tokens, parse
 from torhid.tokens import Mask, Tokens
 
 #: A newcomer must outscore a keyword by this factor to take its place, so that the list does not flicker.
@@ -80,7 +79,7 @@ class Keywords:
     def __init__(self, seed: Query, exclude: Query, settings: FollowSettings) -> None:
         self._settings, self._own = (
             settings,
-            {*spellings(seed, exclude), *spellings(Or(tuple(seed.terms(True))))},
+            {*matched_tokens(seed, exclude), *matched_tokens(Or(tuple(seed.terms(True))))},
         )
         self.followed: dict[Term, Keyword] = {}
         self.resting: dict[Term, datetime] = {}
@@ -123,7 +122,7 @@ class Keywords:
         self.resting = {term: until for term, until in self.resting.items() if until > now}
         held = [term.text for term, keyword in self.followed.items() if not keyword.pinned]
         pinned = [term for term, keyword in self.followed.items() if keyword.pinned]
-        barred = [*self._own, *spellings(*self.resting, *pinned)]
+        barred = [*self._own, *matched_tokens(*self.resting, *pinned)]
         score = pl.when(pl.col("term").is_in(held)).then(pl.col("score") * TENURE).otherwise("score")
         ranked = ranking.filter(~pl.col("term").is_in(barred)).sort(
             score, descending=True, maintain_order=True
@@ -133,7 +132,7 @@ class Keywords:
             term = Term.of(name)
             if len(chosen) == self._settings.keywords:
                 break
-            if name in spellings(*chosen):
+            if name in matched_tokens(*chosen):
                 continue
             if term not in self.followed:
                 share = overlap(term)

@@ -3,8 +3,10 @@
 import numpy as np
 import polars as pl
 
+from torhid.copies import first_copies
 from torhid.methods.vanderveen import keywords
 from torhid.methods.vanderveen.bayes import NaiveBayes
+from torhid.stop_words import stop_words
 from torhid.tokens import Mask, Tokens
 
 #: Nothing is learnt from fewer seed posts, or from fewer everyday posts.
@@ -36,8 +38,7 @@ class Learner:
         if not len(seeded):
             return
         both = Tokens.concat([self.seeded, seeded])
-        content = pl.element().filter(~pl.element().str.starts_with("@") & (pl.element() != "rt"))
-        rows = np.flatnonzero(both.lists().list.eval(content).list.join(" ").is_first_distinct().to_numpy())
+        rows = first_copies(both)
         new = rows[rows >= len(self.seeded)]
         self.seeded = both.take(rows[-self.size :])
         self.unranked += len(new)
@@ -46,12 +47,12 @@ class Learner:
         is_current = self._learnt <= len(self.seeded) / 4
         self._bayes = self._bayes.updated(both.take(new)) if self._bayes and is_current else None
 
-    def learn_background(self, everyday: Tokens, afresh: bool = False) -> None:
+    def learn_background(self, posts: Tokens, afresh: bool = False) -> None:
         """Take in posts without the seed until there are enough, or in place of the earlier ones."""
-        if afresh and len(everyday):
+        if afresh and len(posts):
             self.background = _NONE
-        if len(everyday) and (room := 2 * self.size - len(self.background)):
-            self.background = Tokens.concat([self.background, everyday.take(np.arange(len(everyday))[:room])])
+        if len(posts) and (room := 2 * self.size - len(self.background)):
+            self.background = Tokens.concat([self.background, posts.take(np.arange(len(posts))[:room])])
             self._bayes = None
 
     def matches(self, posts: Tokens) -> Mask:
@@ -59,8 +60,8 @@ class Learner:
         if not self.is_ready:
             return np.ones(len(posts), bool)
         if self._bayes is None:
-            everyday = self.background.take(np.arange(len(self.background))[: 2 * len(self.seeded)])
-            self._bayes, self._learnt = NaiveBayes.fit(self.seeded, everyday), 0
+            background = self.background.take(np.arange(len(self.background))[: 2 * len(self.seeded)])
+            self._bayes, self._learnt = NaiveBayes.fit(self.seeded, background), 0
         return self._bayes.margins(posts) >= 0
 
     def ranking(self, min_count: int) -> pl.DataFrame:
@@ -73,7 +74,7 @@ class Learner:
         return (
             keywords.prob_fact(self.seeded, self.background, min_count)
             .rename({"score": "factor"})
-            .filter(factor > MIN_FACTOR, ~pl.col("term").is_in(keywords.stop_words(self.seeded)))
-            .join(keywords.count_terms(self.seeded), on="term", maintain_order="left")
+            .filter(factor > MIN_FACTOR, ~pl.col("term").is_in(stop_words(self.seeded)))
+            .join(self.seeded.occurrences(), on="term", maintain_order="left")
             .select("term", factor, score=pl.col("count") * factor.log())
         )

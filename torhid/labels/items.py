@@ -48,12 +48,8 @@ def _terms(task: Task, archive: Archive) -> list[Item]:
         .filter(pl.col("order").rank("ordinal").over("term") <= _POSTS_TO_READ)
         .sort("order")
     )
-    examples = dict(
-        chosen.with_columns(archive.read(["text"], chosen["row"].to_numpy())["text"])
-        .group_by("term")
-        .agg(pl.col("text").unique(maintain_order=True).head(EXAMPLES))
-        .iter_rows()
-    )
+    read = chosen.with_columns(archive.read(["text"], chosen["row"].to_numpy())["text"])
+    examples = dict(tally.examples(read, EXAMPLES).iter_rows())
     return [
         Item(name, name, f"in {total:,} of {len(archive):,} posts", tuple(examples.get(number, ())))
         for number, (name, total) in enumerate(zip(names, totals, strict=True))

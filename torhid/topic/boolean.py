@@ -7,12 +7,12 @@ from itertools import combinations
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
-from stopwordsiso import langs, stopwords
 
 from torhid.archive import Archive, Part
 from torhid.errors import TorhidError
 from torhid.methods.contract import Request
 from torhid.query import And, Not, Or, Query, Term, find_terms
+from torhid.stop_words import stop_words_of_any_language
 from torhid.text import is_fragment
 from torhid.tokens import Mask
 
@@ -54,7 +54,7 @@ def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
     tokens = archive.tokens(archive.shuffled(np.flatnonzero(rows))[:_SAMPLE])
     overall = archive.tokens(archive.shuffled()[:_SAMPLE])
     usual = dict(zip(overall.vocabulary, np.bincount(overall.codes).tolist(), strict=True))
-    unfit = {"rt", *stopwords(langs()), *(term.text for term in request.reject.terms())}
+    unfit = {*stop_words_of_any_language(), *(term.text for term in request.reject.terms())}
     unfit |= set(tokens.vocabulary.filter(is_fragment(tokens.vocabulary)))
     merit = {
         word: uses * np.log(uses / len(tokens) / ((usual.get(word, 0) + 1) / len(overall)))

@@ -8,8 +8,9 @@ import polars as pl
 
 from torhid import text
 from torhid.archive import Archive, Part
+from torhid.copies import copy_keys
 from torhid.query import Term, find_terms
-from torhid.tokens import Mask
+from torhid.tokens import Mask, Tokens
 
 EXAMPLES = 3
 # Enough posts to find a term's commonest spelling, and examples that are not copies of each other.
@@ -66,7 +67,7 @@ def tally(
     return (
         names.with_columns(term=pl.int_range(pl.len()))
         .join(counted.drop("row"), on="term", how="left", maintain_order="left")
-        .join(_examples(read.sort("old", "order")), on="term", how="left", maintain_order="left")
+        .join(examples(read.sort("old", "order")), on="term", how="left", maintain_order="left")
         .join(_spellings(read["text"]), on="name", how="left", maintain_order="left")
         .with_columns(
             pl.col("kept_posts", "new_posts").fill_null(0),
@@ -78,12 +79,11 @@ def tally(
     )
 
 
-def _examples(read: pl.DataFrame) -> pl.DataFrame:
-    opening = pl.col("text").str.replace(r"^RT @\S+ ", "").str.slice(0, 50)
-    distinct = read.with_columns(opening=opening).unique(
-        ["term", "opening"], keep="first", maintain_order=True
-    )
-    return distinct.group_by("term").agg(examples=pl.col("text").head(EXAMPLES))
+def examples(read: pl.DataFrame, count: int = EXAMPLES) -> pl.DataFrame:
+    """Give each `term` its first `examples` of `text` that are no copies of each other."""
+    keyed = read.with_columns(wording=copy_keys(Tokens.of(read["text"])))
+    distinct = keyed.unique(["term", "wording"], keep="first", maintain_order=True)
+    return distinct.group_by("term").agg(examples=pl.col("text").head(count))
 
 
 def _spellings(texts: pl.Series) -> pl.DataFrame:

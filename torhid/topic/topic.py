@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
-from torhid.copies import wordings
+from torhid.copies import first_copies
 from torhid.errors import TorhidError
 from torhid.hashing import shuffle_keys
 from torhid.methods.contract import Finding, Request, Scores
@@ -137,8 +137,7 @@ class Topic:
             self.archive.hashes[rows], self.request.random_state + 1 + len(self.request.labels)
         )
         drawn = self._best(rows, np.log((lots + 1.0) / 2.0**64) * certainty, 5 * count)
-        _, first = np.unique(wordings(self.archive.tokens(drawn)).opening, return_index=True)
-        return self.judged(drawn[np.sort(first)[:count]])
+        return self.judged(drawn[first_copies(self.archive.tokens(drawn))[:count]])
 
     def query(self, max_length: int = 512) -> TopicQuery:
         """Return a Boolean query for another collector, with its precision and recall against this topic.

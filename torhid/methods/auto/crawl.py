@@ -12,16 +12,16 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import Archive, Recording
+from torhid.methods.background import background_query
 from torhid.methods.contract import Finding, Request, Scorer
-from torhid.methods.vanderveen.keywords import as_terms, spellings, stop_words
-from torhid.query import And, Not, Or, Query, Term
+from torhid.query import NOTHING, And, Not, Or, Query, Term, matched_tokens
 
 #: Shares of the budget: for the seed's posts, for contrast, for a term's first page, and for a later one.
 SEED, CONTRAST, PROBE, PAGE = 0.4, 0.25, 0.01, 0.05
 ROUNDS, TERMS_A_ROUND = 4, 6
 #: A lead is given up once less of its last page than this is on topic.
 LEAST_YIELD = 0.1
-_SMALLEST_PAGE, _FEWEST_SEED_POSTS, _EVERYDAY_WORDS = 10, 5, 8
+_SMALLEST_PAGE, _FEWEST_SEED_POSTS = 10, 5
 _TICK = timedelta(microseconds=1)
 
 
@@ -77,7 +77,7 @@ class _Crawl:
 
     def new_terms(self, finding: Finding) -> list[Term]:
         """Take the best hashtags and words in turn. Not every service can search for a phrase."""
-        tried = spellings(
+        tried = matched_tokens(
             self.seed,
             self.request.reject,
             self.request.exclude,
@@ -88,7 +88,11 @@ class _Crawl:
         )
         terms: list[Term] = []
         for name in ranked.sort("index", maintain_order=True)["term"]:
-            if len(terms) < TERMS_A_ROUND and " " not in name and name not in (*tried, *spellings(*terms)):
+            if (
+                len(terms) < TERMS_A_ROUND
+                and " " not in name
+                and name not in (*tried, *matched_tokens(*terms))
+            ):
                 terms.append(Term.of(name))
         return terms
 
@@ -123,9 +127,9 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
         # Stragglers would stretch the window over times when the topic's words meant other things.
         first, since, middle = (times[len(times) * percent // 100] for percent in (0, 1, 50))
         until, last = times[len(times) * 97 // 100] + _TICK, times[-1] + _TICK
-    words = as_terms([word for word in stop_words(seeded.tokens()) if word != "rt"][:_EVERYDAY_WORDS])
+    words = background_query(seeded.tokens())
     windows = [(None, first), (first, middle), (middle, None)] if first != middle else [(None, None)]
-    everyday = [_Lead(crawl.unread(Or.of(words)), *window) for window in windows if words]
+    everyday = [_Lead(crawl.unread(words), *window) for window in windows if words != NOTHING]
     crawl.read_contrast(everyday, CONTRAST * crawl.budget)
 
     for rounds_left in range(ROUNDS, 0, -1):

@@ -1,7 +1,6 @@
 """From posts to a document-term matrix (Figueiredo 2018, sections 4.1.1 and 4.2)."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -9,15 +8,15 @@ import Stemmer
 from scipy.sparse import csr_array
 
 MIN_LETTERS = 3
-
-
-@cache
-def _stop_words() -> list[str]:
-    """Return Snowball's English list, which the thesis used: wordcloud's, less what wordcloud adds."""
-    from wordcloud import STOPWORDS
-
-    added = "also can com else ever get hence however http just like otherwise shall since therefore www"
-    return sorted(STOPWORDS - set(added.split()))
+#: The stop words that fit the thesis's Table 4.2: those of Snowball's English list that the other
+#: steps leave. They are a part of every saved model, so they never change. `torhid.stop_words` would also
+#: drop "fire", "help" and "home".
+_FUNCTION_WORDS = """about above after again against all and any are because been before being below between
+both but cannot could did does doing down during each few for from further had has have having her here hers
+herself him himself his how into its itself more most myself nor not off once only other ought our ours
+ourselves out over own same she should some such than that the their theirs them themselves then there these
+they this those through too under until very was were what when where which while who whom why with would you
+your yours yourself yourselves"""
 
 
 def preprocess(texts: pl.Series) -> pl.Series:
@@ -36,7 +35,7 @@ def preprocess(texts: pl.Series) -> pl.Series:
         .str.replace_all(r"[0-9']", "")
         .str.to_lowercase()
         .str.extract_all(r"[a-z]+")
-        .list.filter(~word.is_in(_stop_words()) & (word.str.len_bytes() >= MIN_LETTERS))
+        .list.filter(~word.is_in(_FUNCTION_WORDS.split()) & (word.str.len_bytes() >= MIN_LETTERS))
     )
     distinct = words.explode().drop_nulls().unique()
     stems = pl.Series(Stemmer.Stemmer("english").stemWords(distinct.to_list()), dtype=pl.String)

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from torhid.methods.vanderveen.keywords import count_terms
 from torhid.tokens import Tokens
 
 _COUNTS = {"term": pl.String, "match": pl.Int64, "no_match": pl.Int64}
@@ -38,7 +37,7 @@ class NaiveBayes:
     def updated(self, posts: Tokens, match: bool = True) -> NaiveBayes:
         """Return the model that has also learnt these posts."""
         count = pl.col("count").cast(pl.Int64)
-        new = count_terms(posts).select("term", match=count * match, no_match=count * (not match))
+        new = posts.occurrences().select("term", match=count * match, no_match=count * (not match))
         counts = pl.concat([self.counts, new]).group_by("term").sum()
         return NaiveBayes(
             counts, self.match_posts + len(posts) * match, self.no_match_posts + len(posts) * (not match)

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from torhid.methods.vanderveen.keywords import as_terms
-from torhid.query import find_terms
+from torhid.query import Term, find_terms
 from torhid.tokens import Mask, Tokens
 
 MAX_RATIO = 0.2
@@ -13,7 +12,7 @@ MAX_RATIO = 0.2
 
 def tally(keywords: Sequence[str], posts: Tokens, matched: Mask) -> pl.DataFrame:
     """Count, for each `term`, its posts that the classifier called a `match` and a `no_match`."""
-    found = find_terms(as_terms(keywords), posts)
+    found = find_terms([Term.of(name) for name in keywords], posts)
     rows = [
         (name, int(matched[own].sum()), int((~matched[own]).sum()))
         for name, own in zip(keywords, found, strict=True)

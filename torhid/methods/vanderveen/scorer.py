@@ -11,9 +11,8 @@ from torhid.methods.contract import Scores
 from torhid.methods.matching import matched_terms
 from torhid.methods.vanderveen import noise
 from torhid.methods.vanderveen.bayes import NaiveBayes
-from torhid.methods.vanderveen.keywords import as_terms
 from torhid.methods.vanderveen.svm import PolynomialSvm
-from torhid.query import Or
+from torhid.query import Or, Query, Term
 from torhid.tokens import Rows
 
 Classifier = NaiveBayes | PolynomialSvm
@@ -29,11 +28,11 @@ class KeywordFilter:
 
     def tally(self, part: Part) -> pl.DataFrame:
         """Count each keyword's matches and no-matches."""
-        retrieved = part.tokens.take(np.flatnonzero(Or.of(as_terms(self.keywords)).mask(part.tokens)))
+        retrieved = part.tokens.take(np.flatnonzero(_any_of(self.keywords).mask(part.tokens)))
         return noise.tally(self.keywords, retrieved, self.classifier.margins(retrieved) >= 0)
 
     def score(self, part: Part) -> Scores:
-        wanted, noisy = (Or.of(as_terms(names)).mask(part.tokens) for names in (self.keywords, self.dropped))
+        wanted, noisy = (_any_of(names).mask(part.tokens) for names in (self.keywords, self.dropped))
         rows = np.flatnonzero(wanted & ~noisy)
         margins = self.classifier.margins(part.tokens.take(rows))
         chances = (1 + np.tanh(margins / 2)) / 2
@@ -44,9 +43,7 @@ class KeywordFilter:
 
     def explain(self, part: Part, rows: Rows) -> pl.Series:
         tokens = part.tokens.take(rows)
-        held, noisy = (
-            matched_terms(Or.of(as_terms(names)), tokens) for names in (self.keywords, self.dropped)
-        )
+        held, noisy = (matched_terms(_any_of(names), tokens) for names in (self.keywords, self.dropped))
         return ("noisy keyword: " + noisy).fill_null("keyword: " + held).fill_null("no keyword")
 
     def state(self) -> dict[str, Any]:
@@ -58,3 +55,7 @@ class KeywordFilter:
     def restore(cls, state: dict[str, Any]) -> Self:
         classifier = (NaiveBayes if state["classifier"] == "bayes" else PolynomialSvm).restore(state)
         return cls(classifier, tuple(state["keywords"]), tuple(state["dropped"]))
+
+
+def _any_of(keywords: tuple[str, ...]) -> Query:
+    return Or.of(map(Term.of, keywords))

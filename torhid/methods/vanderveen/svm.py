@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from torhid.methods.vanderveen.keywords import without
 from torhid.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -83,6 +82,6 @@ class PolynomialSvm:
 
 def _counts(posts: Tokens, terms: pl.Series) -> csr_array:
     """Return the posts' counts of `terms`, in that order."""
-    known = without(posts, posts.vocabulary.filter(~posts.vocabulary.is_in(terms.implode())))
+    known = posts.without(posts.vocabulary.filter(~posts.vocabulary.is_in(terms.implode())))
     columns = known.vocabulary.replace_strict(terms, np.arange(len(terms)), return_dtype=pl.Int32).to_numpy()
     return Tokens(terms, columns[known.codes], known.offsets).counts().astype(np.float64)

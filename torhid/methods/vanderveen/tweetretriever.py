@@ -11,6 +11,7 @@ import polars as pl
 
 from torhid.archive import Archive, Recording, Source
 from torhid.errors import TorhidError
+from torhid.methods.background import draw_background, search_background
 from torhid.methods.contract import Finding, Method, Request
 from torhid.methods.vanderveen import keywords, noise, volume
 from torhid.methods.vanderveen.bayes import NaiveBayes
@@ -18,7 +19,7 @@ from torhid.methods.vanderveen.scorer import Classifier, KeywordFilter
 from torhid.methods.vanderveen.settings import TweetRetrieverSettings
 from torhid.methods.vanderveen.svm import PolynomialSvm
 from torhid.progress import track
-from torhid.query import And, Not, Or
+from torhid.query import And, Not, Term, matched_tokens
 from torhid.reading import read
 from torhid.tokens import Tokens
 
@@ -26,7 +27,6 @@ from torhid.tokens import Tokens
 LIVE_DAYS = 360
 #: With fewer everyday posts than this for each seed post, a classifier calls nearly everything a match.
 MIN_BACKGROUND_RATIO = 0.1
-_EVERYDAY_WORDS = 10
 
 
 def seed_posts(request: Request, source: Source, settings: TweetRetrieverSettings) -> Archive:
@@ -39,21 +39,15 @@ def seed_posts(request: Request, source: Source, settings: TweetRetrieverSetting
 def background_posts(
     request: Request, source: Source, seeded: Archive, settings: TweetRetrieverSettings
 ) -> Archive:
-    """Return a sample of everyday posts without the seed: the thesis's "not-dataset".
-
-    A live source has no sample to give, so it is searched for the commonest stop words of the seed's posts.
-    """
+    """Return a sample of everyday posts without the seed: the thesis's not-dataset."""
     size = round(settings.background_ratio * len(seeded))
     if settings.background is not None:
         candidates: Archive = read(settings.background)
     elif isinstance(source, Archive):
         candidates = source
     else:
-        words = [word for word in keywords.stop_words(seeded.tokens()) if word != "rt"][:_EVERYDAY_WORDS]
-        candidates = source.search(Or.of(keywords.as_terms(words)), size) if words else Archive([])
-    return candidates.take(
-        candidates.shuffled(np.flatnonzero(~candidates.mask(request.seed)), request.random_state)[:size]
-    )
+        candidates = search_background(source, request.seed, seeded.tokens(), size)
+    return draw_background(candidates, request.seed, size, request.random_state)
 
 
 def rank_keywords(
@@ -64,7 +58,7 @@ def rank_keywords(
         ranked = keywords.term_freq(seeded.tokens(), settings.min_count)
     else:
         ranked = keywords.prob_fact(seeded.tokens(), background.tokens(), settings.min_count)
-    ranked = ranked.filter(~pl.col("term").is_in(keywords.spellings(request.reject)))
+    ranked = ranked.filter(~pl.col("term").is_in(matched_tokens(request.reject)))
     if settings.ranker != "overlap":
         return ranked
     candidates = ranked["term"].head(settings.candidates).to_list()
@@ -89,14 +83,14 @@ def train(match: Tokens, no_match: Tokens, settings: TweetRetrieverSettings) -> 
 def _classifier(
     request: Request, stream: Archive, seeded: Archive, background: Archive, settings: TweetRetrieverSettings
 ) -> Classifier:
-    hidden = [] if settings.keep_seed else keywords.spellings(request.seed)
-    match, no_match = (keywords.without(posts.tokens(), hidden) for posts in (seeded, background))
+    hidden = [] if settings.keep_seed else matched_tokens(request.seed)
+    match, no_match = (posts.tokens().without(hidden) for posts in (seeded, background))
     classifier = train(match, no_match, settings)
     if settings.adaptive and isinstance(classifier, NaiveBayes):
         rows = np.flatnonzero(stream.mask(And.of([request.seed, Not(request.exclude)])))
         unseen = rows[~np.isin(stream.hashes[rows], seeded.hashes)]
         for part, own in zip(stream.parts, stream.split_rows(unseen), strict=True):
-            classifier = classifier.updated(keywords.without(part.tokens.take(own), hidden))
+            classifier = classifier.updated(part.tokens.take(own).without(hidden))
     return classifier
 
 
@@ -110,8 +104,8 @@ def _fit(request: Request, source: Archive | Recording, settings: TweetRetriever
     ranking = rank_keywords(request, source, seeded, background, settings)
     best = ranking.head(settings.keywords)
     if isinstance(source, Recording):
-        for term in track(keywords.as_terms(best["term"]), "Retrieving keywords"):
-            source.search(term, settings.posts_per_keyword)
+        for name in track(best["term"].to_list(), "Retrieving keywords"):
+            source.search(Term.of(name), settings.posts_per_keyword)
     stream = source if isinstance(source, Archive) else source.seen()
     scorer = KeywordFilter(_classifier(request, stream, seeded, background, settings), tuple(best["term"]))
     limit = np.inf if settings.max_ratio is None else settings.max_ratio

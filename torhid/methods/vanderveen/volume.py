@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from torhid.archive import Archive, Part, Source
 from torhid.errors import TorhidError
-from torhid.methods.vanderveen.keywords import as_terms
 from torhid.progress import track
 from torhid.query import And, Query, Term, find_terms
 from torhid.tokens import Rows
@@ -92,7 +91,7 @@ def amounts(
 
     A live source that cannot count gives nulls.
     """
-    terms = as_terms(names)
+    terms = [Term.of(name) for name in names]
     sizes: list[tuple[float | None, ...]]
     if isinstance(source, Archive):
         seeded, times = source.mask(seed), seconds(source) if density else np.empty(0)
