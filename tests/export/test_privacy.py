@@ -116,7 +116,7 @@ def test_a_notice_that_quotes_a_piece_of_a_name_hides_it(topic):
     notices = ("Dropped as noisy: odile, clinic, @quillon.",)
     noisy = replace(topic, notices=notices, finding=replace(topic.finding, notices=notices))
     odile, quillon = map(Pseudonyms(KEY).of, ["odile", "quillon"])
-    assert pseudonymous(noisy, KEY)[1]["notices"] == (f"Dropped as noisy: {odile}, clinic, @{quillon}.",)
+    assert pseudonymous(noisy, KEY)[1]["notices"] == [f"Dropped as noisy: {odile}, clinic, @{quillon}."]
 
 
 def test_an_id_made_from_the_text_and_author_is_replaced(tmp_path, plain_pages):

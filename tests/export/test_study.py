@@ -1,12 +1,16 @@
 import json
 import shutil
+import zipfile
+from io import BytesIO
 
+import numpy as np
 import pytest
 
 import torhid
 from torhid import TorhidError
 from torhid.archive.store import Store
 from torhid.topic.study import rerun, save_study
+from torhid.widgets.explorer.transfer import zipped_results
 
 pytestmark = pytest.mark.usefixtures("plain_pages")
 
@@ -41,6 +45,48 @@ def test_every_decision_is_run_again_after_the_project_has_moved(project, tmp_pa
 
 def test_a_study_file_finds_its_input_from_another_folder(project, tmp_path):
     folder, topic = project
+    assert rerun(shutil.copy(folder / "out" / "study.json", tmp_path)).posts.equals(topic.posts)
+
+
+def test_a_study_holds_the_way_to_its_input_and_no_full_path(project, tmp_path):
+    folder, topic = project
+    study = (folder / "out" / "study.json").read_text()
+    assert [file["relative"] for file in json.loads(study)["input"]["files"]] == ["../a.csv", "../b.csv"]
+    downloaded = zipfile.ZipFile(BytesIO(b"".join(zipped_results(topic)))).read("study.json").decode()
+    for text in (study, downloaded, json.dumps(topic.study), save_study(topic, folder / "x").read_text()):
+        assert "a.csv" in text
+        assert tmp_path.name not in text
+
+
+def test_no_way_to_an_input_leads_through_a_home_folder(project, tmp_path, monkeypatch, remembered_paths):
+    folder, topic = project
+    monkeypatch.setattr("pathlib.Path.home", lambda: folder)
+    out = topic.save(tmp_path / "elsewhere")
+    assert folder.name not in (out / "study.json").read_text()
+    assert rerun(out).posts.equals(topic.posts)
+    shutil.rmtree(remembered_paths)
+    with pytest.raises(TorhidError, match=r"a\.csv is missing\. Say where"):
+        rerun(out)
+
+
+@pytest.mark.slow
+def test_a_setting_that_is_a_folder_is_saved_by_name_and_found_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    posts, history = torhid.sample().take(np.arange(3_000)), tmp_path / "quillon" / "runs"
+    for _ in range(2):
+        topic = torhid.expand("#preterm", posts, "torhid", history=history)
+    study = (topic.save("out") / "study.json").read_text()
+    assert "earlier runs in runs" in study
+    assert "quillon" not in study
+    assert rerun("out", posts, allow_changes=True).settings.history == str(history)
+
+
+def test_a_study_with_a_full_path_still_finds_its_input(project, tmp_path, remembered_paths):
+    folder, topic = project
+    recorded = topic.study["input"]
+    files = [file | {"path": str(folder / file["path"])} for file in recorded["files"]]
+    edit(folder / "out", input=recorded | {"files": files})
+    shutil.rmtree(remembered_paths)
     assert rerun(shutil.copy(folder / "out" / "study.json", tmp_path)).posts.equals(topic.posts)
 
 

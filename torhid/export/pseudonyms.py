@@ -26,7 +26,7 @@ from torhid.readers.ids import DERIVED
 from torhid.tokens import Rows, Tokens
 from torhid.topic import Topic
 from torhid.topic.model import describe
-from torhid.topic.study import record, without_paths
+from torhid.topic.study import record
 
 #: Handles can be guessed, so a short key could be found by trying.
 MIN_KEY_LENGTH = 16
@@ -167,9 +167,8 @@ def pseudonymous(topic: Topic, key: str, keep_columns: Sequence[str] = ()) -> tu
         finding=_finding(topic, scorer, pseudonyms),
         notices=_notices(topic, pseudonyms),
     )
-    study = without_paths(record(topic)) | describe(request)
+    study = record(replace(topic, notices=hidden.notices)) | describe(request)
     return hidden, study | {
-        "notices": hidden.notices,
         "pseudonyms": True,
         "redacted": request != topic.request,
     }

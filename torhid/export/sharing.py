@@ -14,7 +14,8 @@ from torhid.export.pseudonyms import NAMING_ID, NAMING_TEXT, pieces_of_names, wi
 from torhid.export.results import KIND, TERM_TABLES
 from torhid.readers.ids import DERIVED
 from torhid.spreadsheet import write_csv
-from torhid.topic.study import STUDY_FILE, load, without_paths
+from torhid.topic.study import STUDY_FILE, load
+from torhid.topic.whereabouts import without_paths
 
 Place = str | PathLike[str]
 

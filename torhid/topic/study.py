@@ -8,19 +8,19 @@ from functools import cache
 from hashlib import file_digest
 from importlib.metadata import version
 from os import PathLike
-from os.path import relpath
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from xxhash import xxh3_128
 
 from torhid.archive import Archive
+from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.reading import read
 from torhid.topic.expansion import expand
 from torhid.topic.model import describe
 from torhid.topic.topic import Topic
+from torhid.topic.whereabouts import as_seen_from, full_settings, name_of, places, without_paths
 
 STUDY_FILE = "study.json"
 FORMAT = "torhid study"
@@ -31,9 +31,9 @@ _ARGUMENTS = ("seed", "method", "exclude", "accept", "reject", "labels", "cutoff
 
 
 def record(topic: Topic, folder: Path | None = None) -> dict[str, Any]:
-    """Describe a run in JSON values. Inputs are also given relative to `folder`, so that both can move."""
+    """Describe a run in JSON values. Inputs are given by name, and relative to `folder` if it is near."""
     archive = topic.archive
-    return {
+    study = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "method": topic.method,
@@ -44,7 +44,7 @@ def record(topic: Topic, folder: Path | None = None) -> dict[str, Any]:
             "posts": len(archive),
             "digest": archive.digest(),
             "invented": archive.invented,
-            "files": [_describe_file(path, folder) for path in _paths(archive)],
+            "files": [{"path": str(path), "checksum": _checksum(path)} for path in _paths(archive)],
             "options": archive.options,
             "source": topic.source,
         },
@@ -56,6 +56,7 @@ def record(topic: Topic, folder: Path | None = None) -> dict[str, Any]:
         "notices": list(topic.notices),
         "versions": dict(_versions()),
     }
+    return without_paths(study) if folder is None else as_seen_from(folder, study)
 
 
 @cache
@@ -65,15 +66,7 @@ def _versions() -> dict[str, str]:
 
 def _paths(archive: Archive) -> list[Path]:
     # Other origins are names, such as that of a corpus.
-    return [path for path in map(Path, archive.origins) if path.is_absolute()]
-
-
-def _describe_file(path: Path, folder: Path | None) -> dict[str, Any]:
-    path = path.resolve()
-    described = {"path": str(path), "checksum": _checksum(path)}
-    if folder is not None and folder.resolve().anchor == path.anchor:
-        described["relative"] = Path(relpath(path, folder.resolve())).as_posix()
-    return described
+    return [path.resolve() for path in map(Path, archive.origins) if path.is_absolute()]
 
 
 def _checksum(path: Path) -> str | None:
@@ -83,27 +76,10 @@ def _checksum(path: Path) -> str | None:
         return "xxh128:" + file_digest(file, xxh3_128).hexdigest()
 
 
-def without_paths(study: dict[str, Any]) -> dict[str, Any]:
-    """Keep only the names of files and folders, since a path often names its owner."""
-    files = [
-        {"path": PurePath(file["path"]).name, "checksum": file["checksum"]}
-        for file in study["input"]["files"]
-    ]
-    settings = {
-        name: PurePath(value).name if isinstance(value, str) and PurePath(value).is_absolute() else value
-        for name, value in study["settings"].items()
-    }
-    return study | {"settings": settings, "input": study["input"] | {"files": files}}
-
-
 def write(study: dict[str, Any], file: Path) -> None:
     """Write a study so that a reader finds all of the old file or all of the new."""
-    draft = file.with_name(f".{file.name}.{uuid4().hex}")
-    try:
-        draft.write_text(json.dumps(study, indent=2, ensure_ascii=False) + "\n", "utf-8", "backslashreplace")
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(file) as draft:
+        draft.write(f"{json.dumps(study, indent=2, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
 
 
 def save_study(topic: Topic, folder: str | PathLike[str]) -> Path:
@@ -154,15 +130,14 @@ def _study_file(path: str | PathLike[str]) -> Path:
 
 def inputs(path: str | PathLike[str]) -> list[str]:
     """Find the files that a study read: where they were relative to it, or else where they were."""
-    found = []
-    for file in load(path)["input"]["files"]:
-        places = [_study_file(path).parent / file.get("relative", file["path"]), Path(file["path"])]
-        existing = [place for place in places if place.exists()]
+    study, found = load(path), []
+    for file, possible in zip(study["input"]["files"], places(study, _study_file(path).parent), strict=True):
+        existing = list(dict.fromkeys(place.resolve() for place in possible if place.exists()))
         if not existing:
             raise TorhidError(f"The study's input {file['path']} is missing. Say where it is now (--posts).")
-        if len(existing) > 1 and not existing[0].samefile(existing[1]):
+        if len(existing) > 1:
             existing.sort(key=lambda place: _checksum(place) != file["checksum"])
-        found.append(str(existing[0].resolve()))
+        found.append(str(existing[0]))
     return found
 
 
@@ -213,7 +188,7 @@ def rerun(
     if archive.digest() != study["input"]["digest"]:
         report(_input_change(study["input"], archive))
     topic = expand(
-        posts=archive, client=client, **study["settings"] | {name: study[name] for name in _ARGUMENTS}
+        posts=archive, client=client, **full_settings(study) | {name: study[name] for name in _ARGUMENTS}
     )
     if not notices and archive.digest(topic.kept) != study["result"]["digest"]:
         report(_result_change(study, topic))
@@ -229,13 +204,13 @@ def _input_change(recorded: dict[str, Any], archive: Archive) -> str:
 
 def _changed_files(recorded: list[dict[str, Any]], paths: list[Path]) -> Iterator[str]:
     checksums = {path: _checksum(path) for path in paths}
-    names = {PurePath(file["path"]).name for file in recorded}
+    names = {name_of(file["path"]) for file in recorded}
     known = {file["checksum"] for file in recorded}
     for path, checksum in checksums.items():
         if checksum and checksum not in known:
             yield f"{path} has changed" if path.name in names else f"{path} was not part of it"
     for file in recorded:
-        name = PurePath(file["path"]).name
+        name = name_of(file["path"])
         if name not in {path.name for path in paths} and file["checksum"] not in checksums.values():
             yield f"{name} is missing"
     # An archive folder has no checksum. It is the cause when no file is.
