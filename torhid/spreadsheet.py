@@ -20,6 +20,9 @@ MAX_CELL_LENGTH = 32_767
 _ID_PREFIX = "id:"
 # Apostrophes that are already there get one more, so that taking one off is always right.
 _FORMULA = r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
+# A spreadsheet that expects another separator ignores our quotes, and starts a cell or a row at these.
+_BREAK = r"[;\t\r\n]"
+_INNER_FORMULA = r"""['"[\s--\t\r\n]]*[=+\-@＝＋－＠]"""
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.f"
 
 
@@ -56,11 +59,13 @@ def restore(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _escape(cell: pl.Expr) -> pl.Expr:
-    return cell.str.replace(f"^({_FORMULA})", "'${1}")
+    inside = cell.str.replace_all(f"({_BREAK})({_INNER_FORMULA})", "${1}'${2}")
+    return inside.str.replace(f"^({_FORMULA})", "'${1}")
 
 
 def _unescape(cell: pl.Expr) -> pl.Expr:
-    return cell.str.replace(f"^'({_FORMULA})", "${1}")
+    inside = cell.str.replace(f"^'({_FORMULA})", "${1}")
+    return inside.str.replace_all(f"({_BREAK})'({_INNER_FORMULA})", "${1}${2}")
 
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:

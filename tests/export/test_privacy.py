@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 from dataclasses import replace
 
@@ -12,9 +13,11 @@ from torhid.cli import main
 from torhid.export import share
 from torhid.export.pseudonyms import Pseudonyms, pseudonymous
 from torhid.labels import draw_posts, draw_terms
+from torhid.spreadsheet import restore
 from torhid.topic.study import rerun
 
 KEY = "a key for these tests only"
+LINK = "https://link_[0-9a-f]{16}"
 POSTS = pl.DataFrame(
     [
         ("1", "RT @Nurse_Odile: clinic is flooded #flood #river", "quillon", "Quillon Marsh"),
@@ -68,10 +71,7 @@ def test_no_file_holds_a_name_or_the_key(tmp_path, topic):
     first, second = posts.head(2).to_dicts()
     assert first["text"] == f"RT @{second['author']}: clinic is flooded #flood #river"
     assert first["reason"] == f"seed: #flood, @{second['author']}"
-    assert (
-        second["text"]
-        == f"Thanks ＠{first['author']}! https://twitter.com/{second['author']}/status/9 #river"
-    )
+    assert re.fullmatch(f"Thanks ＠{first['author']}! {LINK} #river", second["text"])
     with pytest.raises(TorhidError, match="hides accounts"):
         rerun(out, topic.archive)
 
@@ -106,10 +106,103 @@ def test_a_method_that_learns_names_leaks_none_and_counts_the_same(tmp_path, met
         ("@ann@a.example hi", "ann@a.example", " hi"),
         ("@José, hi", "josé", ", hi"),
         ("@小明 hi", "小明", " hi"),
+        ("@小明-99：hi", "小明-99", "：hi"),
+        ("@Nguyễn_Trãi hi", "nguyễn_trãi", " hi"),
+        ("@josé.garcía!", "josé.garcía", "!"),
+        ("@अनीता hi", "अनीता", " hi"),
     ],
 )
 def test_a_mention_gets_its_authors_pseudonym(text, account, after):
     assert Pseudonyms(KEY).in_text(text) == f"@{Pseudonyms(KEY).of(account)}{after}"
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://www.linkedin.com/in/odile-marsh-12/",
+        "reddit.com/user/odile",
+        "t.me/odile",
+        "HTTP://VK.COM/ODILE",
+        "youtube.com/@odile",
+        "youtube.com/c/Odile",
+        "odile.bsky.social",
+        "Odile.Bsky.Social",
+        "odile-marsh.example",
+        "OdileMarsh.COM",
+        "www.odile.fr",
+        "odilé.example:8080/~odile",
+        "https://facebook.com/people/Odile-Marsh/1000123/",
+        "facebook.com/profile.php?id=1000123",
+        "forum.example?member=odile",
+        "instagram.com/stories/odile/55",
+        "https://twitter.com/intent/user?screen_name=odile",
+        "https://weibo.example/n/小明",
+        "https://odile:secret@a.example/wiki/Odile_(nurse)#bio",
+        "at://did:plc:odile/app.bsky.feed.post/3k",
+    ],
+)
+@pytest.mark.parametrize(("before", "after"), [("See ", ". Thanks"), ("(", ")"), ("見て", "。")])
+def test_every_link_is_replaced_whole(link, before, after):
+    coded = Pseudonyms(KEY).in_column(pl.Series("text", [f"{before}{link}{after}"]))[0]
+    assert re.fullmatch(f"{re.escape(before)}{LINK}{re.escape(after)}", coded)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "josé.garcía@example.org",
+        "jose\u0301.garci\u0301a@example.org",
+        "o'brien+news@clínica.example",
+        "иван.петров@почта.рф",
+        "小明@example.org",
+        "ann＠example.org",
+        "did:web:odile.example",
+    ],
+)
+def test_an_address_is_replaced_whole(address):
+    coded = Pseudonyms(KEY).in_column(pl.Series("text", [f"Mail: {address}."]))[0]
+    assert coded == f"Mail: {Pseudonyms(KEY).of(address)}."
+
+
+def test_a_reddit_mention_gets_its_authors_pseudonym():
+    odile = Pseudonyms(KEY).of("odile-9")
+    assert Pseudonyms(KEY).in_text("u/Odile-9 and /u/odile-9") == f"u/{odile} and /u/{odile}"
+
+
+def test_words_glued_to_a_link_or_a_mention_stay():
+    coded = Pseudonyms(KEY).in_text("Thanks.http://a.example/b #stormhttps://t.me/c so.@ann.lee")
+    assert re.fullmatch(rf"Thanks\.{LINK} #storm{LINK} so\.@user_\w+", coded)
+
+
+def test_ordinary_text_stays():
+    text = "Wet.Very wet...and cold, e.g. 3.5/10 at 5p.m. in the U.S.A. and/or #flood, meet @ noon"
+    assert Pseudonyms(KEY).in_text(text) == text
+
+
+def test_links_in_a_kept_list_are_replaced_as_in_the_text():
+    links = pl.Series("links", [["t.me/odile", "plain"], None, []])
+    coded = Pseudonyms(KEY).in_text("t.me/odile")
+    assert Pseudonyms(KEY).in_column(links).to_list() == [[coded, "plain"], None, []]
+
+
+@pytest.mark.parametrize(
+    "post", ["https://t.me/odile/5", "odile/5", "1000123_456", "-77_9", "at://did:plc:a/b"]
+)
+def test_an_id_with_an_account_is_published_only_on_request(tmp_path, topic_of, plain_pages, post):
+    topic = topic_of(["#flood", "#flood too"], id=["1", post], directions={"labels": {post: True}})
+    task = draw_posts(tmp_path / "task", topic.archive, "#flood")
+    task.log("ana").record(post, "relevant")
+    out, public = topic.save(tmp_path / "out"), tmp_path / "public"
+    share(out, public, [task.folder])
+    coded = topic.save(tmp_path / "coded", pseudonym_key=KEY)
+    for path in (*public.iterdir(), *coded.iterdir()):
+        assert not found_in(path, [post]), path.name
+    assert set(pl.read_csv(public / "post-ids.csv")["id"]) == {"1", "withheld-1"}
+    assert pl.read_csv(public / "labels.csv")["id"].to_list() == ["withheld-1"]
+    result = CliRunner().invoke(main, ["share", str(out), "--out", str(public), "--account-ids"])
+    assert "knows who posted" in result.output
+    assert set(restore(pl.read_csv(public / "post-ids.csv"))["id"]) == {"1", post}
+    assert rerun(public, topic.archive).posts.equals(topic.posts)
 
 
 def test_a_notice_that_quotes_a_piece_of_a_name_hides_it(topic):
@@ -142,10 +235,10 @@ def test_shared_files_hold_ids_terms_and_labels_and_nothing_personal(tmp_path, t
     tasks = ["--labels", str(posts.folder), "--labels", str(terms.folder)]
     result = CliRunner().invoke(main, ["share", str(out), "--out", str(public), *tasks])
     assert "2 ids name their author" in result.output
-    secrets = ["odile", "quillon", "tansy", "marisol", "henrike", "private", "clinic", str(tmp_path).lower()]
+    secrets = [*NAMES, "marisol", "henrike", "private", "clinic", str(tmp_path).lower()]
     for path in public.iterdir():
         assert not found_in(path, secrets), path.name
-    assert pl.read_csv(public / "post-ids.csv")["id"].to_list() == list(topic.posts["id"])
+    assert pl.read_csv(public / "post-ids.csv")["id"].to_list() == ["1", "2", "withheld-1", "withheld-2"]
     assert pl.read_csv(public / "hashtags.csv")["hashtag"].to_list() == ["#river"]
     labels = pl.read_csv(public / "labels.csv").select("id", "label", "annotator_1", "annotator_2")
     assert labels.rows() == [

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -23,6 +23,7 @@ AWKWARD = [
     'first\r\nsecond #Flood\n"third", \\n',
     "written as &amp;amp; #flood <img onerror=x> $\\frac$",
     "\t#flood \x08",
+    "sad;=1+1;x #flood\n- and;'=2",
     "<r>1 < 2 & #flood</r>",
 ]
 pieces = st.sampled_from([*"=+-@'\",;\t\r\n ＝\\", "&amp;", "\\n", "null", "NA", "1e5", "\ufeff"])
@@ -49,6 +50,19 @@ def test_any_cells_are_no_formulas_and_come_back(tmp_path, rows):
     assert not any(
         cell.lstrip().startswith(tuple("=+-@＝")) for row in rows_of(tmp_path / "t.csv") for cell in row
     )
+    assert_frame_equal(restore(pl.read_csv(tmp_path / "t.csv", infer_schema=False)), table)
+
+
+@settings(seeded, max_examples=150)
+@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=6))
+@example([("1", "sad;=1+1;x"), ("2", 'a;"=1+1"'), ("3", "list:\n-2+3"), ("4", "a\t@SUM(1); +1;'=1")])
+def test_no_cell_is_a_formula_under_another_separator(tmp_path, rows):
+    table = pl.DataFrame(rows, ["id", "a;=header"], orient="row")
+    write_csv(table, tmp_path / "t.csv")
+    for separator in ";\t":
+        with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as file:
+            found = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+        assert not any(cell.lstrip(" ").startswith(tuple("=+-@＝")) for cell in found)
     assert_frame_equal(restore(pl.read_csv(tmp_path / "t.csv", infer_schema=False)), table)
 
 

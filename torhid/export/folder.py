@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from torhid.errors import TorhidError
 from torhid.topic.study import STUDY_FILE, load, write
 
-_LOCK, _UNFINISHED, _FINISHED = ".torhid-lock", ".torhid-unfinished", ".torhid-finished"
+_LOCK, _UNFINISHED = ".torhid-lock", ".torhid-unfinished"
 
 
 def check(folder: Path, names: Iterable[str], kind: str, inputs: Iterable[str] = ()) -> None:
@@ -30,8 +30,7 @@ def check(folder: Path, names: Iterable[str], kind: str, inputs: Iterable[str] =
         raise TorhidError(f"You may not write in {nearest}. Choose another folder.")
     replaceable = ours(folder, kind)
     read = {Path(each).resolve() for each in inputs}
-    waiting = (path.name for path in (folder / _FINISHED).glob("*"))
-    for name in sorted({*names, *replaceable, *waiting}):
+    for name in sorted({*names, *replaceable}):
         path = folder / name
         if not (path.exists() or path.is_symlink()):
             continue
@@ -53,7 +52,6 @@ def replacing(
     folder.mkdir(parents=True, exist_ok=True)
     unfinished = folder / _UNFINISHED
     with _locked(folder):
-        _move_in(folder, kind)
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir()
         try:
@@ -62,10 +60,13 @@ def replacing(
             write({**study, "kind": kind, "files": files}, unfinished / STUDY_FILE)
             # Writing took a while, in which the user may have saved a file here.
             check(folder, names, kind, inputs)
-            unfinished.rename(folder / _FINISHED)
+            # Wherever this is cut short, the files present are of one set, and its study lists them.
+            for name in sorted(ours(folder, kind), key=lambda name: name == STUDY_FILE):
+                (folder / name).unlink()
+            for name in (STUDY_FILE, *files):
+                (unfinished / name).replace(folder / name)
         finally:
             shutil.rmtree(unfinished, ignore_errors=True)
-        _move_in(folder, kind)
 
 
 @contextmanager
@@ -84,44 +85,17 @@ def _locked(folder: Path) -> Iterator[None]:
             (folder / _LOCK).unlink()
 
 
-def _move_in(folder: Path, kind: str) -> None:
-    """Put a finished set in place. If this is cut short, the next save completes it."""
-    finished = folder / _FINISHED
-    if not finished.exists():
-        return
-    # The old set goes first and the new study file comes last, so that two sets are never mixed.
-    if (finished / STUDY_FILE).exists():
-        for name in _unchanged(folder, _listed(folder, kind) or {}) - _moved(folder, kind):
-            (folder / name).unlink()
-        (folder / STUDY_FILE).unlink(missing_ok=True)
-        for path in sorted(finished.iterdir(), key=lambda path: path.name == STUDY_FILE):
-            path.replace(folder / path.name)
-    finished.rmdir()
-
-
-def _moved(folder: Path, kind: str) -> set[str]:
-    waiting = _listed(folder / _FINISHED, kind) or {}
-    return _unchanged(folder, {n: s for n, s in waiting.items() if not (folder / _FINISHED / n).exists()})
-
-
 def ours(folder: Path, kind: str) -> set[str]:
     """Name the files of an earlier set that are as they were written."""
-    listed = _listed(folder, kind)
-    earlier = set() if listed is None else {STUDY_FILE, *_unchanged(folder, listed)}
-    return earlier | _moved(folder, kind)
-
-
-def _listed(folder: Path, kind: str) -> dict[str, str] | None:
     try:
         study = load(folder / STUDY_FILE)
     except TorhidError:
-        return None
-    return study.get("files") if study.get("kind") == kind else None
-
-
-def _unchanged(folder: Path, checksums: dict[str, str]) -> set[str]:
+        return set()
+    if study.get("kind") != kind:
+        return set()
+    checksums = study.get("files", {})
     present = [path for path in folder.glob("*") if path.name in checksums and path.is_file()]
-    return {path.name for path in present if _checksum(path) == checksums[path.name]}
+    return {STUDY_FILE, *(path.name for path in present if _checksum(path) == checksums[path.name])}
 
 
 def _checksum(path: Path) -> str:

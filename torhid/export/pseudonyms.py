@@ -1,4 +1,4 @@
-"""Keyed pseudonyms for authors and mentions.
+"""Keyed pseudonyms for authors, mentions and links.
 
 The names are replaced where the posts are read, so whatever is made from the topic afterwards (tables,
 examples, figure and report) never sees them.
@@ -6,7 +6,7 @@ examples, figure and report) never sees them.
 
 import hmac
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from torhid.archive import Archive, Part
 from torhid.errors import TorhidError
+from torhid.export.names import NAMING_ID, NAMING_TEXT, pieces_of_names, replace_names
 from torhid.methods.contract import Finding, Request, Scorer, Scores
 from torhid.posts import SCHEMA
 from torhid.query import Term, find_terms, parse
@@ -30,43 +31,10 @@ from torhid.topic.study import record
 
 #: Handles can be guessed, so a short key could be found by trying.
 MIN_KEY_LENGTH = 16
-#: Ids that hold their author's name or account, as those of Bluesky and Mastodon do.
-NAMING_ID = r"did:[a-z]+:|at://|/users/|/profile/|@"
 
 # An id made from a post's content would let a guess at its author be checked.
 _TELLING_ID = rf"{NAMING_ID}|^{DERIVED}|~"
 _SEED_POSTS = 50_000
-_HOST = r"[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
-_LETTER = r"A-Za-z0-9_À-ÖØ-öø-ɏ"
-_HANDLE = rf"[{_LETTER}]+(?:(?:-+[a-z0-9]+)*(?:\.[a-z0-9_][a-z0-9_-]*)+)?(?:@{_HOST})?"
-_PROFILE = r"(?i:\b(?:(?:twitter|x|instagram|facebook)\.com/(?:#!/)?|bsky\.app/profile/))|/users/"
-_NAME = re.compile(
-    rf"(?P<before>[@＠])(?P<name>{_HANDLE}|\w+)"
-    rf"|(?P<link>{_PROFILE})(?P<profile>[\w.:-]*\w)"
-    rf"|(?<![A-Za-z0-9._+-])(?P<address>[A-Za-z0-9_+-][A-Za-z0-9._+-]*@{_HOST}|did:[a-z]+:[\w.-]*\w)"
-)
-#: A quick test that every text with a name passes.
-NAMING_TEXT = r"(?i)[@＠]|\.com/|/profile/|/users/|did:"
-
-
-def without_names(text: str) -> str:
-    """Replace every account in a text by one and the same placeholder."""
-    return _NAME.sub("@account", text)
-
-
-def pieces_of_names(examples: Mapping[str, Sequence[str]]) -> list[str]:
-    """Find the keywords that may be part of a name: their example posts do not show them outside one.
-
-    >>> pieces_of_names({"lee": ["Hi lee@example.org"], "hi": ["Hi lee@example.org"]})
-    ['lee']
-    """
-    texts = [without_names(" ".join(each)) for each in examples.values()]
-    shown = Tokens.of(pl.Series(texts, dtype=pl.String)).lists().to_list()
-    return [
-        keyword
-        for keyword, tokens in zip(examples, shown, strict=True)
-        if not all(word[0] in "@#" or {word, f"#{word}"} & set(tokens) for word in keyword.split())
-    ]
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,12 +55,8 @@ class Pseudonyms:
         return "user_" + self._digest(account.strip().lstrip("@＠").casefold())
 
     def in_text(self, text: str) -> str:
-        """Replace mentions, addresses and the names in links to profiles."""
-        return _NAME.sub(self._replacement, text)
-
-    def _replacement(self, found: re.Match[str]) -> str:
-        name = found["name"] or found["profile"] or found["address"]
-        return (found["before"] or found["link"] or "") + self.of(name)
+        """Replace mentions, addresses and links."""
+        return replace_names(text, self.of, lambda link: "https://link_" + self._digest(link))
 
     def of_id(self, post: str) -> str:
         """Replace an id if it tells its author."""
@@ -100,6 +64,11 @@ class Pseudonyms:
 
     def in_column(self, column: pl.Series) -> pl.Series:
         """Replace the names in a column of posts or of terms."""
+        if column.dtype in (pl.Categorical, pl.Enum):
+            column = column.cast(pl.String)
+        if column.dtype == pl.List(pl.String):
+            old = column.explode().drop_nulls().unique()
+            return column.list.eval(pl.element().replace(old, self.in_column(old)))
         if column.dtype != pl.String:
             return column
         special = {"author": (r"\S", self.of), "id": (_TELLING_ID, self.of_id)}

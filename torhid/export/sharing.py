@@ -10,7 +10,7 @@ import polars.selectors as cs
 
 from torhid.errors import TorhidError
 from torhid.export import folder as folders
-from torhid.export.pseudonyms import NAMING_ID, NAMING_TEXT, pieces_of_names, without_names
+from torhid.export.names import NAMING_ID, pieces_of_names, without_names
 from torhid.export.results import KIND, TERM_TABLES
 from torhid.readers.ids import DERIVED
 from torhid.spreadsheet import write_csv
@@ -23,7 +23,9 @@ Place = str | PathLike[str]
 _FOUND_BY = pl.col("reason").str.extract(r"^(seed|accepted|labelled)[: ]").fill_null("method")
 
 
-def share(results: Place, folder: Place, labels: Iterable[Place] = ()) -> list[str]:
+def share(
+    results: Place, folder: Place, labels: Iterable[Place] = (), *, account_ids: bool = False
+) -> list[str]:
     """Write post ids, terms, labels and the study file, with no text, authors, notes or annotators' names.
 
     Parameters
@@ -34,6 +36,9 @@ def share(results: Place, folder: Place, labels: Iterable[Place] = ()) -> list[s
         Where the files go.
     labels : list of names or paths
         Labelling tasks to include.
+    account_ids : bool
+        Publish ids that name their author's account, as those of Bluesky and Mastodon do, so that readers
+        can look the posts up. By default each becomes ``withheld-`` and a number.
 
     Returns
     -------
@@ -54,20 +59,25 @@ def share(results: Place, folder: Place, labels: Iterable[Place] = ()) -> list[s
     tables |= {f"{name}.csv": _terms(results / f"{name}.csv") for name in TERM_TABLES}
     if tasks := [_labels(task) for task in ([labels] if isinstance(labels, str | PathLike) else labels)]:
         tables["labels.csv"] = pl.concat(tasks, how="diagonal")
-    public = _public(study)
     ids = [table["id"] for table in tables.values() if "id" in table.columns]
-    notices = _notices(pl.concat([*ids, pl.Series("id", list(study["labels"]), pl.String)]).unique(), public)
+    every_id = pl.concat([*ids, pl.Series("id", list(study["labels"]), pl.String)]).unique(
+        maintain_order=True
+    )
+    naming = [] if account_ids else every_id.filter(every_id.str.contains(NAMING_ID)).to_list()
+    withheld = {post: f"withheld-{number}" for number, post in enumerate(naming, 1)}
+    public = _public(study, withheld)
     with folders.replacing(folder, [*tables, STUDY_FILE], "shared files", public) as new:
         for name, table in tables.items():
-            write_csv(table, new / name)
-    return notices
+            hidden = cs.by_name("id", require_all=False).replace(withheld)
+            write_csv(table.with_columns(hidden), new / name)
+    return _notices(every_id, public, account_ids)
 
 
 def _terms(path: Path) -> pl.DataFrame:
     table = pl.read_csv(path, infer_schema_length=None, schema_overrides={"keyword": pl.String}, glob=False)
     term, examples = pl.first(), cs.starts_with("example_")
     texts = table.select(term, pl.concat_list(examples.cast(pl.String)).list.drop_nulls())
-    naming = term.str.contains(NAMING_TEXT) | term.is_in(pieces_of_names(dict(texts.iter_rows())))
+    naming = term.str.contains("[@＠]") | term.is_in(pieces_of_names(dict(texts.iter_rows())))
     # A method's own columns of text may quote posts.
     facts = cs.by_name("score", "posts", "new_posts", "kept_posts", "authors", "first_day", "last_day")
     return table.filter(~naming).select(term, facts | cs.numeric() | cs.boolean())
@@ -94,21 +104,26 @@ def _labels(place: Place) -> pl.DataFrame:
     )
 
 
-def _public(study: dict[str, Any]) -> dict[str, Any]:
-    queries = {
+def _public(study: dict[str, Any], withheld: dict[str, str]) -> dict[str, Any]:
+    asked: dict[str, Any] = {
         name: list(map(without_names, study[name])) for name in ("seed", "exclude", "accept", "reject")
     }
-    redacted = study.get("redacted", False) or any(study[name] != each for name, each in queries.items())
+    asked["labels"] = {withheld.get(post, post): label for post, label in study["labels"].items()}
+    redacted = study.get("redacted", False) or any(study[name] != each for name, each in asked.items())
     # Notices may quote words of posts.
-    return without_paths(study) | queries | {"notices": [], "redacted": redacted}
+    return without_paths(study) | asked | {"notices": [], "redacted": redacted}
 
 
-def _notices(ids: pl.Series, study: dict[str, Any]) -> list[str]:
+def _notices(ids: pl.Series, study: dict[str, Any], account_ids: bool) -> list[str]:
     notices = []
     if naming := ids.str.contains(NAMING_ID).sum():
+        outcome = (
+            "Whoever has them knows who posted."
+            if account_ids
+            else "They are withheld. If readers must look those posts up, ask for them with --account-ids."
+        )
         notices.append(
-            f"{naming:,} ids name their author's account, as those of Bluesky and Mastodon do. Whoever has "
-            "them knows who posted."
+            f"{naming:,} ids name their author's account, as those of Bluesky and Mastodon do. {outcome}"
         )
     if derived := ids.str.starts_with(DERIVED).sum():
         notices.append(
