@@ -7,8 +7,9 @@
 True
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from torhid.lazy import on_first_use
 
 if TYPE_CHECKING:
     from torhid.archive import Archive as Archive
@@ -32,14 +33,4 @@ _HOMES = {
     "sample": "torhid.datasets",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
-    try:
-        return import_module(f"torhid.{name}")
-    except ModuleNotFoundError as error:
-        if error.name != f"torhid.{name}":
-            raise
-        raise AttributeError(f"module 'torhid' has no attribute {name!r}") from None
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -24,9 +24,8 @@ def reproduce(*arguments):
 
 @pytest.fixture
 def plan(study):
-    nbformat.write(
-        new_notebook(cells=CELLS, metadata={"language_info": {"name": "python"}}), "notebooks/a.ipynb"
-    )
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(new_notebook(cells=CELLS, metadata={"kernelspec": kernel}), "notebooks/a.ipynb")
 
     def write(name, text):
         file = study / "experiments" / f"{name}.yml"

@@ -14,7 +14,7 @@ import torhid
 from torhid.archive import Archive, MemoryPart
 from torhid.copies import copy_keys
 from torhid.evaluation.scoring import hashtag_scores, judge_terms, post_scores
-from torhid.experiments.filters import cross_validate, filter_scores
+from torhid.experiments.vanderveen.filters import cross_validate, filter_scores
 from torhid.hashing import shuffle_keys
 
 

@@ -6,10 +6,10 @@ import pytest
 from torhid import TorhidError
 from torhid.copies import copy_keys
 from torhid.experiments.cache import Cache
-from torhid.experiments.classifier_grid import Holdout
 from torhid.experiments.experiment import JudgedTask
-from torhid.experiments.hashtag_lists import read_lists
-from torhid.experiments.thesis_runs import count_verdicts, two_classes
+from torhid.experiments.figueiredo.hashtag_lists import read_lists
+from torhid.experiments.figueiredo.holdout import Holdout
+from torhid.experiments.figueiredo.verdicts import count_verdicts, two_classes
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import pytest
 
 import torhid
 from torhid.experiments.cache import Cache
-from torhid.experiments.thesis_runs import run
 from torhid.methods.figueiredo import fast
 
 both = pytest.mark.parametrize("method", ["torhid", "f-torhid"])
@@ -71,10 +70,14 @@ def test_a_saved_model_scores_alike_and_post_by_post(archive, posts, small, meth
 @both
 def test_a_cached_run_is_what_expand_gives(archive, small, method, tmp_path):
     topic = torhid.expand("#flood", archive, method, **small)
+    stored = []
     for _ in range(2):
-        result = run(Cache(tmp_path), archive, "#flood", method, **small)
-        assert np.array_equal(result.kept(), topic.kept)
-        assert result.hashtags == list(topic.hashtags["hashtag"])
+        with Cache(tmp_path).fits():
+            result = torhid.expand("#flood", archive, method, **small)
+        assert np.array_equal(result.kept, topic.kept)
+        assert list(result.hashtags["hashtag"]) == list(topic.hashtags["hashtag"])
+        stored.append(set(tmp_path.rglob("output.pkl")))
+    assert stored[0] == stored[1] != set()
 
 
 @both

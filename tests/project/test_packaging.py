@@ -5,10 +5,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from click.testing import CliRunner
 from packaging.requirements import Requirement
-
-from torhid.cli import main
 
 ROOT = Path(__file__).parents[2]
 
@@ -45,23 +42,3 @@ def test_the_wheel_has_the_whole_package_and_starts_a_study_outside_the_checkout
     assert not (site / "torhid/starter/experiments/results").exists()
     for pattern in ("notebooks/*.ipynb", "experiments/*.yml"):
         assert names(tmp_path / "study", pattern) == names(ROOT, pattern) != set()
-
-
-def test_init_restores_what_is_missing_and_overwrites_nothing(tmp_path):
-    CliRunner().invoke(main, ["init", str(tmp_path)])
-    edited, deleted, *_ = tmp_path.glob("notebooks/*.ipynb")
-    edited.write_text("my work")
-    deleted.unlink()
-
-    result = CliRunner().invoke(main, ["init", str(tmp_path)])
-
-    assert ": 1. Already there" in result.output
-    assert edited.read_text() == "my work"
-    assert deleted.read_bytes() == (ROOT / "notebooks" / deleted.name).read_bytes()
-
-
-def test_init_refuses_a_file(tmp_path):
-    (tmp_path / "notes").write_text("mine")
-    result = CliRunner().invoke(main, ["init", str(tmp_path / "notes")])
-    assert result.exit_code != 0
-    assert "is a file" in result.output

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 import torhid
 from torhid import Archive, TorhidError
 from torhid.evaluation.polarity import balance
-from torhid.experiments import rivalry
+from torhid.experiments.figueiredo import rivalry
 from torhid.labels import Label, Scheme, draw_posts
 from torhid.plots.sentiment import balance_panels, plot_cloud
 

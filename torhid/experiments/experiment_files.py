@@ -1,6 +1,5 @@
 """The YAML files in ``experiments/``, each of which names a notebook and its parameters."""
 
-import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -101,14 +100,13 @@ def _load(file: Path) -> dict[str, Any]:
 
 
 def _parameters_of(notebook: Path) -> list[str]:
-    import nbformat
+    from nbformat import ValidationError
+    from papermill import inspect_notebook
 
     try:
-        cells = nbformat.read(notebook, 4).cells  # type: ignore[no-untyped-call]
-        code = ast.parse("\n".join(c.source for c in cells if "parameters" in c.metadata.get("tags", ())))
-    except (ValueError, SyntaxError, nbformat.ValidationError) as error:
+        return list(inspect_notebook(notebook))
+    except (ValueError, ValidationError) as error:
         raise TorhidError(f"Cannot read the parameters of {notebook.name}: {error}") from None
-    return [n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
 
 
 def _advice(name: str, known: Sequence[str], otherwise: str) -> str:

@@ -1,8 +1,8 @@
 """The classifier of Figueiredo 2018, Algorithm 2: an SVM over each post's LDA topics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from torhid.archive import Archive
 from torhid.methods.figueiredo import lda
+from torhid.methods.figueiredo.costly import costly
 from torhid.methods.figueiredo.lda import Matrix
 from torhid.methods.figueiredo.preprocessing import preprocess, stems_of, term_matrix, terms_of
 from torhid.methods.figueiredo.settings import SharedSettings
@@ -17,18 +18,7 @@ from torhid.methods.figueiredo.svm import Svm, fit_svms, margins
 from torhid.query import Or, Query, parse
 from torhid.tokens import Mask
 
-T = TypeVar("T")
 TEXT = ["text", "tags"]
-
-
-class Call(Protocol):
-    """Runs a costly, pure step. Experiments give a cache's `call`, so that they share their fits."""
-
-    def __call__(self, function: Callable[..., T], /, *arguments: Any) -> T: ...
-
-
-def directly(function: Callable[..., T], /, *arguments: Any) -> T:
-    return function(*arguments)
 
 
 def with_or_without_sign(seed: Query) -> Query:
@@ -48,10 +38,10 @@ class TopicModel:
     weights: Matrix
     alpha: float
 
-    def features(self, posts: pl.DataFrame, call: Call = directly) -> tuple[Mask, Matrix]:
+    def features(self, posts: pl.DataFrame) -> tuple[Mask, Matrix]:
         """Say which posts have a known term, and give the topic distributions of those."""
         known, counts = _with_terms(term_matrix(stems_of(posts), self.terms))
-        return known, call(lda.distributions, counts, self.weights, self.alpha)
+        return known, costly(lda.distributions, counts, self.weights, self.alpha)
 
     def top_terms(self, count: int) -> list[list[str]]:
         """List each topic's likeliest terms."""
@@ -65,7 +55,7 @@ def _with_terms(counts: csr_array) -> tuple[Mask, csr_array]:
 
 
 def fit_topic_model(
-    posts: pl.DataFrame, seed: Query, settings: SharedSettings, random_state: int, call: Call = directly
+    posts: pl.DataFrame, seed: Query, settings: SharedSettings, random_state: int
 ) -> TopicModel | None:
     """Fit LDA to the posts, or return None if preprocessing leaves nothing of them."""
     stems = stems_of(posts)
@@ -75,7 +65,7 @@ def fit_topic_model(
         return None
     _, counts = _with_terms(term_matrix(stems, terms))
     priors = settings.topic_prior, settings.eta
-    weights = call(lda.fit_topics, counts, settings.topics, settings.passes, *priors, random_state)
+    weights = costly(lda.fit_topics, counts, settings.topics, settings.passes, *priors, random_state)
     return TopicModel(terms, weights, settings.topic_prior)
 
 
@@ -86,11 +76,11 @@ class Classifier:
     topics: TopicModel
     svm: Svm
 
-    def margins(self, posts: pl.DataFrame, call: Call = directly) -> Matrix:
+    def margins(self, posts: pl.DataFrame) -> Matrix:
         """Return values that are above 0 for relevant posts, and minus infinity if no term is known."""
-        known, features = self.topics.features(posts, call)
+        known, features = self.topics.features(posts)
         values = np.full(len(posts), -np.inf)
-        values[known] = call(margins, self.svm, features)
+        values[known] = costly(margins, self.svm, features)
         return values
 
     def state(self) -> dict[str, Any]:
@@ -108,7 +98,6 @@ def train(
     seed: Query,
     settings: SharedSettings,
     random_state: int = 0,
-    call: Call = directly,
     costs: Sequence[float] = (),
 ) -> list[Classifier]:
     """Fit a classifier for each of `costs`, by default the one of the settings.
@@ -116,13 +105,13 @@ def train(
     The list is empty unless both relevant and irrelevant posts have terms.
     """
     texts = posts.read(TEXT)
-    topics = fit_topic_model(texts, seed, settings, random_state, call) if relevant.any() else None
+    topics = fit_topic_model(texts, seed, settings, random_state) if relevant.any() else None
     if topics is None:
         return []
-    known, features = topics.features(texts, call)
+    known, features = topics.features(texts)
     if len(np.unique(relevant[known])) < 2:
         return []
     costs = [float(cost) for cost in costs or [settings.cost]]
     return [
-        Classifier(topics, svm) for svm in call(fit_svms, features, relevant[known], settings.solver, costs)
+        Classifier(topics, svm) for svm in costly(fit_svms, features, relevant[known], settings.solver, costs)
     ]

@@ -7,7 +7,6 @@ import numpy as np
 
 from torhid.archive import Archive, Source
 from torhid.methods.contract import Finding, Method, Request, ranking
-from torhid.methods.figueiredo.classifier import Call, directly
 from torhid.methods.figueiredo.crawl import Search, crawl, frequent_hashtags, union
 from torhid.methods.figueiredo.network import count_in, graph_of
 from torhid.methods.figueiredo.scorer import RelevanceScorer, learn, sample
@@ -16,13 +15,13 @@ from torhid.progress import track
 from torhid.query import Or, Term
 
 
-def fit(request: Request, source: Source, settings: FastSettings, call: Call = directly) -> Finding:
+def fit(request: Request, source: Source, settings: FastSettings) -> Finding:
     """Run Algorithm 5. A hashtag's score is its share of the crawl's relevant posts."""
     searches: list[Search] = []
 
     def train() -> tuple[RelevanceScorer, Archive]:
         posts = sample(union(search.posts for search in searches), settings.train_size, request.random_state)
-        return learn(request, posts, settings, call), posts
+        return learn(request, posts, settings), posts
 
     trained, pauses, since_pause, waiting = None, 0, 0, 1
     for search in crawl(request, source, settings.searches, settings.posts_per_search, settings.threshold):

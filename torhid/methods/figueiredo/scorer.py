@@ -9,14 +9,7 @@ from scipy.special import expit
 
 from torhid.archive import Archive, Part
 from torhid.methods.contract import Request, Scores
-from torhid.methods.figueiredo.classifier import (
-    TEXT,
-    Call,
-    Classifier,
-    directly,
-    train,
-    with_or_without_sign,
-)
+from torhid.methods.figueiredo.classifier import TEXT, Classifier, train, with_or_without_sign
 from torhid.methods.figueiredo.settings import SharedSettings
 from torhid.query import Query, parse
 from torhid.tokens import Mask, Rows
@@ -44,19 +37,19 @@ class RelevanceScorer:
     within: Query | None = None
     notices: tuple[str, ...] = field(default=(), compare=False)
 
-    def score(self, part: Part, call: Call = directly) -> Scores:
+    def score(self, part: Part) -> Scores:
         if self.classifier is None:
             return self.seed.mask(part.tokens).astype(np.float32)
         rows = np.arange(len(part)) if self.within is None else np.flatnonzero(self.within.mask(part.tokens))
-        margins = self.classifier.margins(part.read(TEXT, rows), call)
+        margins = self.classifier.margins(part.read(TEXT, rows))
         chances = expit(margins).clip(_STEP, np.where(margins > 0, 1, 0.5) - _STEP)
         scores = np.zeros(len(part), np.float32)
         scores[rows] = np.where(np.isinf(margins), 0, chances)
         return scores
 
-    def relevant(self, posts: Archive, call: Call = directly) -> Mask:
+    def relevant(self, posts: Archive) -> Mask:
         """Say which posts the classifier labels relevant."""
-        return np.concatenate([self.score(part, call) for part in posts.parts]) >= 0.5
+        return np.concatenate([self.score(part) for part in posts.parts]) >= 0.5
 
     def explain(self, part: Part, rows: Rows) -> pl.Series:
         if self.classifier is None:
@@ -85,12 +78,10 @@ def sample(posts: Archive, size: int, random_state: int) -> Archive:
     return posts.take(posts.shuffled(random_state=random_state)[:size])
 
 
-def learn(
-    request: Request, posts: Archive, settings: SharedSettings, call: Call = directly
-) -> RelevanceScorer:
+def learn(request: Request, posts: Archive, settings: SharedSettings) -> RelevanceScorer:
     """Label the posts that have the seed relevant and the rest irrelevant, and train on them."""
     relevant = posts.mask(with_or_without_sign(request.seed)) & ~posts.mask(request.exclude)
-    fitted = train(posts, relevant, request.seed, settings, request.random_state, call)
+    fitted = train(posts, relevant, request.seed, settings, request.random_state)
     found = f"{relevant.sum():,} of the {len(posts):,} training posts have the seed"
     notices = []
     if not fitted:

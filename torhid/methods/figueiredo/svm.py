@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,8 @@ Matrix = NDArray[np.float64]
 #: The thesis's names for the kernels, and scikit-learn's.
 KERNELS = {"linear": "linear", "polynomial": "poly", "radial": "rbf", "sigmoid": "sigmoid"}
 DEGREE = 3
-# Kernel values are made in blocks that stay in the processor's cache.
-_BLOCK = 250_000
-# exp is slow where it underflows, and so are the tiny numbers that it then gives.
-_LEAST_EXPONENT = -60.0
+#: How many kernel values are made at a time.
+_BLOCK = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Solver:
     kernel: str
     gamma: float
     max_iterations: int
-    memory: float = field(compare=False)
+    memory: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,20 +87,9 @@ def margins(svm: Svm, features: Matrix) -> Matrix:
 
 def _blocks(points: Matrix, vectors: Matrix, kernel: str, gamma: float) -> Iterator[tuple[slice, Matrix]]:
     """Yield the kernel's values between points and vectors, a few points at a time."""
-    if kernel == "radial":
-        # Two more columns make one product give minus the squared distance.
-        points = np.column_stack([2 * points, -(points**2).sum(axis=1), np.ones(len(points))])
-        vectors = np.column_stack([vectors, np.ones(len(vectors)), -(vectors**2).sum(axis=1)])
-    scaled = np.ascontiguousarray(vectors.T) * (1 if kernel == "linear" else gamma)
-    step = max(16, _BLOCK // max(1, len(vectors)))
-    for start in range(0, len(points), step):
-        block = points[start : start + step] @ scaled
-        if kernel == "radial":
-            # LIBSVM too keeps kernel values in single precision.
-            single = np.maximum(block, _LEAST_EXPONENT, dtype=np.float32)
-            block[:] = np.exp(single, out=single)
-        elif kernel == "sigmoid":
-            np.tanh(block, out=block)
-        elif kernel == "polynomial":
-            block *= block ** (DEGREE - 1)
-        yield slice(start, start + step), block
+    from sklearn.metrics import pairwise_kernels
+    from sklearn.utils import gen_batches
+
+    shape = {"gamma": gamma, "degree": DEGREE, "coef0": 0}
+    for rows in gen_batches(len(points), max(1, _BLOCK // len(vectors))) if len(points) else ():
+        yield rows, pairwise_kernels(points[rows], vectors, KERNELS[kernel], filter_params=True, **shape)

@@ -9,7 +9,6 @@ from xxhash import xxh3_64_hexdigest
 from torhid.archive import Archive, Source
 from torhid.archive.store import Store
 from torhid.methods.contract import Finding, Method, Request, ranking
-from torhid.methods.figueiredo.classifier import Call, directly
 from torhid.methods.figueiredo.crawl import crawl, frequent_hashtags, snowball, union
 from torhid.methods.figueiredo.network import count_in, graph_of
 from torhid.methods.figueiredo.scorer import RelevanceScorer, learn, sample
@@ -36,14 +35,14 @@ def history_of(seed: Query, folder: str) -> Store:
     )
 
 
-def fit(request: Request, source: Source, settings: TorhidSettings, call: Call = directly) -> Finding:
+def fit(request: Request, source: Source, settings: TorhidSettings) -> Finding:
     """Run Algorithms 1 to 4. A hashtag's score is its share of the crawl's relevant posts."""
     history = None if settings.history is None else history_of(request.seed, settings.history)
     training = training_posts(request, source, settings)
     earlier = 0 if history is None else len(history)
     if history is not None and earlier:
         training = sample(union([training, history.open()]), len(training) + earlier, request.random_state)
-    scorer = learn(request, training, settings, call)
+    scorer = learn(request, training, settings)
 
     bounds = settings.searches, settings.posts_per_search, settings.threshold
     searches = list(crawl(request, source, *bounds, scorer.relevant))

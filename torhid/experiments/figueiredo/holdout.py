@@ -62,18 +62,17 @@ class Holdout:
     def classifiers(self, costs: Sequence[float] = (), **settings: Any) -> list[dict[str, Any]]:
         """Train and score a classifier for each cost. `train_size` comes back as the true size."""
         archive, seed, options = self.task.archive, parse(self.task.seed), SharedSettings.of(settings)
-        rows, call = self.rest[: options.train_size], self.cache.call
-        fitted = train(
-            archive.take(rows), self._has_seed(rows), seed, options, self.random_state, call, costs
-        )
+        rows, texts = self.rest[: options.train_size], archive.read(TEXT, self.test)
+        with self.cache.fits():
+            fitted = train(archive.take(rows), self._has_seed(rows), seed, options, self.random_state, costs)
+            margins = [classifier.margins(texts) for classifier in fitted]
         if not fitted:
             raise TorhidError(f"{len(rows):,} training posts are too few to learn {seed} from. Use more.")
-        texts = archive.read(TEXT, self.test)
         return [
             {"seed": self.task.seed, "train_size": len(rows), "topics": options.topics, "cost": cost}
-            | self.outcomes(classifier.margins(texts, call) > 0)
+            | self.outcomes(own > 0)
             | {"converged": classifier.svm.converged}
-            for cost, classifier in zip(costs or [options.cost], fitted, strict=True)
+            for cost, classifier, own in zip(costs or [options.cost], fitted, margins, strict=True)
         ]
 
     def _has_seed(self, rows: Rows) -> Mask:

@@ -1,0 +1,36 @@
+"""The steps and figures that notebooks 30 to 34 take from van der Veen (2015)."""
+
+from torhid.experiments.vanderveen.filters import (
+    MEASURES,
+    classifier_name,
+    cross_validate,
+    filter_scores,
+    training_posts,
+)
+from torhid.methods.vanderveen.keywords import term_freq
+from torhid.methods.vanderveen.settings import RANKERS, TweetRetrieverSettings
+from torhid.methods.vanderveen.tweetretriever import train
+from torhid.methods.vanderveen.volume import Density, seconds
+from torhid.plots.venn import plot_venn
+from torhid.query import And, Not, Term, matched_tokens
+from torhid.tokens import Tokens
+
+__all__ = [
+    "MEASURES",
+    "RANKERS",
+    "And",
+    "Density",
+    "Not",
+    "Term",
+    "Tokens",
+    "TweetRetrieverSettings",
+    "classifier_name",
+    "cross_validate",
+    "filter_scores",
+    "matched_tokens",
+    "plot_venn",
+    "seconds",
+    "term_freq",
+    "train",
+    "training_posts",
+]
