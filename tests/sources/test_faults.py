@@ -11,7 +11,7 @@ from sources.servers.x import invalid, problem
 
 from torhid.errors import TorhidError
 from torhid.sources.access import Keys, origin
-from torhid.sources.transport import Patience
+from torhid.sources.patience import Patience
 
 SEARCH = {"x": "/search/recent", "bluesky": "searchPosts", "mastodon": "/tag/flood"}
 POSTS = invent([f"#flood n{n}" for n in range(130)])

@@ -26,7 +26,7 @@ def streaming(server, folder, **options):
         wait_for(lambda: server.listens_for("#flood"))
         yield source
     finally:
-        source.patience.stop.set()
+        source.stop()
         thread.join()
     wait_for(lambda: not server.lines)
 

@@ -30,8 +30,8 @@ from torhid.reading import read
 from torhid.sources import open_source
 from torhid.sources.clauses import clauses
 from torhid.sources.feed import Batch, Feed
+from torhid.sources.patience import Outage, Stopped
 from torhid.sources.service import Service
-from torhid.sources.transport import Stopped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,7 +100,7 @@ class Follower:
         self._thread = threading.Thread(target=self._work, name="torhid follow", daemon=True)
         self._ended, self._stopping = threading.Event(), False
         self._refreshed: datetime | None = None
-        self._sought_with = 0
+        self._sought_with = self._notices_logged = 0
         self._failure: BaseException | None = None
         self.on_batch: Callable[[list[Change]], None] = lambda changes: None
         self.status = Status()
@@ -147,6 +147,7 @@ class Follower:
         """End the stream. The posts that have come are still stored."""
         if self.has_started and not self._ended.is_set():
             self._stopping = True
+            self.source.stop()
             self._feed.stop()
             self._ended.wait(None if wait else 0)
 
@@ -257,12 +258,18 @@ class Follower:
             else:
                 keywords.drop(term, now, "by the user")
         if self._is_due(now):
-            self._seek_background()
-            if self._learner.is_ready:
-                self._refreshed = now
-                keywords.refresh(self._learner.ranking(self.settings.min_count), now, self._overlap)
+            try:
+                self._refresh(now)
+            except Outage as outage:
+                self._note("postponed", f"the refresh of the keywords: {outage.cause}")
         if keywords.changes:
             self._feed.track(self._query(keywords.followed))
+
+    def _refresh(self, now: datetime) -> None:
+        self._seek_background()
+        if self._learner.is_ready:
+            self._keywords.refresh(self._learner.ranking(self.settings.min_count), now, self._overlap)
+            self._refreshed = now
 
     def _is_due(self, now: datetime) -> bool:
         if self._refreshed is None:
@@ -277,13 +284,13 @@ class Follower:
         is_needed = len(learner.background) < wanted and len(learner.seeded) >= 2 * self._sought_with
         if self.settings.background or not (is_needed and self._can_search()):
             return
-        self._sought_with = len(learner.seeded)
         held = self._service.holdings.archive() if self._service else Archive([])
         background = held.search(Not(Or.of(self.seed.terms())), wanted)
         # Those of an earlier run serve again, even if some have been deleted.
         if len(background) < 0.9 * wanted:
             background = search_background(self.source, self.seed, learner.seeded, wanted) or background
         learner.learn_background(background.tokens(), afresh=True)
+        self._sought_with = len(learner.seeded)
 
     def _overlap(self, term: Term) -> float | None:
         since = self._now() - OVERLAP_SPAN
@@ -297,6 +304,9 @@ class Follower:
     def _report(self, status: Status, batch: Batch | None) -> None:
         """Log the changes, save the state and publish the status."""
         keywords, writers = self._keywords, self._writers
+        for notice in self._service.notices[self._notices_logged :] if self._service else ():
+            self._note("notice", notice)
+            self._notices_logged += 1
         changes, keywords.changes = keywords.changes, []
         if changes:
             writers.log(changes)

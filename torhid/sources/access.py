@@ -71,7 +71,7 @@ class Keys:
 
     def hide(self, message: str) -> str:
         """Take the keys out of a text from the server, which may echo them."""
-        for key in self._known.values():
+        for key in self._known.copy().values():
             message = message.replace(key, "***")
         return message
 

@@ -18,9 +18,10 @@ from torhid.readers import frame_of
 from torhid.sources.access import origin
 from torhid.sources.clauses import Clause, is_word
 from torhid.sources.feed import Batch, Line, parsed
+from torhid.sources.patience import Patience, Retry
 from torhid.sources.service import DAWN, Ask, Page, Service, iso
 from torhid.sources.settings import BlueskySettings
-from torhid.sources.transport import Retry, rate_limit, websocket
+from torhid.sources.transport import rate_limit, websocket
 
 HANDLE, PASSWORD = "BLUESKY_HANDLE", "BLUESKY_APP_PASSWORD"
 JETSTREAM = "https://jetstream2.us-east.bsky.network"
@@ -57,7 +58,7 @@ class Bluesky(Service[BlueskySettings]):
 
     @cached_property
     def _http(self) -> requests.Session:
-        return self._session(lambda: self._bearer)
+        return self._session(self.server, lambda: self._bearer)
 
     def _call(self, verb: str, method: str, bearer: str | None, **request: Any) -> Any:
         self._bearer = bearer
@@ -116,7 +117,7 @@ class Bluesky(Service[BlueskySettings]):
                 return Page([ask], frame_of(views), max(low, reached))
             parameters["cursor"] = reply["cursor"]
 
-    def _line(self) -> Line:
+    def _line(self, patience: Patience) -> Line:
         return Jetstream(self)
 
 
@@ -135,7 +136,7 @@ class Jetstream(Line):
     _connection: ClientConnection | None = None
 
     def __init__(self, service: Bluesky) -> None:
-        self._service = service
+        self._service, self.title = service, service.title
         usual = JETSTREAM if service.server == service.home else service.server
         self._server = origin(service.settings.stream_server or usual)
         self.replays = service.settings.replay_hours * 3600

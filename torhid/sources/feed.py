@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from queue import Empty, Full, Queue
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import orjson
@@ -19,12 +19,11 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.archive.store import Store
 from torhid.query import Query
+from torhid.sources.budget import Budget
 from torhid.sources.clauses import clauses
-from torhid.sources.transport import Retry, Stopped
+from torhid.sources.ledger import Ledger
+from torhid.sources.patience import Patience, Retry, Stopped
 from torhid.tokens import Mask
-
-if TYPE_CHECKING:
-    from torhid.sources.service import Service
 
 QUEUE_SIZE = 20_000
 BATCH_SIZE = 5_000
@@ -82,9 +81,12 @@ class Batch:
 class Line(ABC):
     """One service's streaming connection."""
 
+    title: str
+    #: The most posts that one message can be charged as.
+    weight = 1
     #: Seconds back from which the service can replay what was missed.
     replays: float = 0
-    #: Whether the service has already matched the posts. It may see more of a post than we do.
+    #: Whether the service matches the posts, and charges for them. It may see more of a post than we do.
     is_filtered = False
     #: Whether it sends every post, so that those that do not match are a fair sample of everyday ones.
     is_firehose = False
@@ -126,14 +128,21 @@ class Feed:
     Each batch must be stored before the next is taken: the ledger then notes how far the stream was read.
     """
 
-    def __init__(self, service: Service[Any], line: Line, query: Query) -> None:
-        self._service, self._line, self._query = service, line, query
+    def __init__(
+        self,
+        line: Line,
+        query: Query,
+        budget: Budget,
+        ledger: Ledger,
+        patience: Patience,
+        at_cap: Callable[[], None],
+    ) -> None:
+        self._line, self._query, self._budget, self._ledger = line, query, budget, ledger
+        self._patience, self._at_cap = patience, at_cap
         self._queue: Queue[tuple[float, Any]] = Queue(QUEUE_SIZE)
         self._reader = threading.Thread(target=self._read, name="torhid stream", daemon=True)
-        self._stop, self._abandoned = service.patience.stop, False
-        self._heard: float | None = service.holdings.ledger.get("heard")
-        self._retries = service.patience.retries
-        self._has_opened = False
+        self._heard: float | None = ledger.get("heard")
+        self._has_opened = self._abandoned = False
         self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
@@ -150,8 +159,6 @@ class Feed:
         while self._reader.is_alive():
             self.stop()
             self._reader.join(0.1)
-        self._stop.clear()
-        self._service.patience.retries = self._retries
         self._line.release()
 
     @property
@@ -171,13 +178,12 @@ class Feed:
 
     def stop(self) -> None:
         """End the stream, from any thread. What is in the queue is still yielded."""
-        self._stop.set()
+        self._patience.stop()
         self._line.cut()
 
     def __iter__(self) -> Iterator[Batch]:
-        service = self._service
         while self._reader.is_alive() or self.backlog:
-            if self._stop.is_set():
+            if self._patience.is_stopped:
                 self._line.cut()
             items = self._take()
             batch = self._line.decode([item for _, item in items if isinstance(item, dict)])
@@ -185,13 +191,17 @@ class Feed:
             is_whole = self._line.is_filtered or self._match(batch)
             yield batch
             if items and is_whole:
-                service.holdings.ledger.put({"heard": items[-1][0]})
-            if service.remaining <= 0 and not service.charges:
+                self._ledger.put({"heard": items[-1][0]})
+            if self._is_at_cap and not self._line.is_filtered:
                 break
         if self._failure:
             raise self._failure
-        if not self._stop.is_set():
-            service.note_cap()
+        if not self._patience.is_stopped:
+            self._at_cap()
+
+    @property
+    def _is_at_cap(self) -> bool:
+        return self._budget.unspent < self._line.weight
 
     def _take(self) -> list[tuple[float, Any]]:
         items: list[tuple[float, Any]] = []
@@ -210,24 +220,23 @@ class Feed:
         rows = np.flatnonzero(matches)
         if self._line.is_firehose:
             batch.others = batch.posts.take(np.flatnonzero(~matches))
-        batch.posts = batch.posts.take(rows[: self._service.remaining])
-        self._service.read += len(batch.posts)
+        batch.posts = batch.posts.take(rows[: self._budget.take(len(rows))])
         return len(batch.posts) == len(rows)
 
     def _read(self) -> None:
         failures = 0
         try:
-            while not self._stop.is_set():
+            while not self._patience.is_stopped:
                 began = time.monotonic()
                 try:
                     self._line.run(self._heard, self._opened, self._emit)
-                    fault = Retry(f"{self._service.title} closed the stream")
+                    fault = Retry(f"{self._line.title} closed the stream")
                 except Retry as raised:
                     fault = raised
-                if self._stop.is_set() or self._service.remaining < self._service.weight:
+                if self._patience.is_stopped or self._is_at_cap:
                     break
                 failures = 0 if time.monotonic() - began > SOUND else failures
-                self._service.patience.wait(fault, failures)
+                self._patience.wait(fault, failures)
                 failures += 1
         except Stopped:
             pass
@@ -244,8 +253,8 @@ class Feed:
         elif self._heard is None:
             self._put(time.time(), None)
         self._has_opened = True
-        # Once it has worked, no outage is too long, for the stream or for a request beside it.
-        self._service.patience.retries = sys.maxsize
+        # Once it has worked, no outage is too long.
+        self._patience.retries = sys.maxsize
 
     def _emit(self, message: dict[str, Any] | None) -> None:
         # A replayed message is as old as it says, however late it comes.

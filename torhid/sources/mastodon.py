@@ -21,6 +21,7 @@ from torhid.readers import frame_of
 from torhid.sources.access import origin
 from torhid.sources.clauses import Clause, clauses, is_word
 from torhid.sources.feed import Batch, Line, parsed
+from torhid.sources.patience import Patience
 from torhid.sources.service import Ask, Page, Service
 from torhid.sources.settings import MastodonSettings
 from torhid.sources.transport import rate_limit, websocket
@@ -68,7 +69,7 @@ class Mastodon(Service[MastodonSettings]):
 
     @cached_property
     def _http(self) -> requests.Session:
-        return self._session(lambda: self.keys.get(KEY) if self.keys.has(KEY) else None)
+        return self._session(self.server, lambda: self.keys.get(KEY) if self.keys.has(KEY) else None)
 
     def _get(self, path: str, parameters: dict[str, Any] | None = None) -> Any:
         return self._http.get(self.server + path, params=parameters).json()
@@ -131,7 +132,7 @@ class Mastodon(Service[MastodonSettings]):
         self.remember(statuses)
         return Page([ask], frame_of(statuses), reached)
 
-    def _line(self) -> Line:
+    def _line(self, patience: Patience) -> Line:
         return Streaming(self)
 
 
@@ -145,7 +146,7 @@ class Streaming(Line):
     _connection: ClientConnection | None = None
 
     def __init__(self, service: Mastodon) -> None:
-        self._service, self._token = service, service.keys.get(KEY)
+        self._service, self.title, self._token = service, service.title, service.keys.get(KEY)
         named = service.settings.stream_server or service.configuration.get("urls", {}).get("streaming")
         self._server = origin(named or service.server)
         self._query: Query | None = None

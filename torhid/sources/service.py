@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from numbers import Integral
 from typing import Any, ClassVar, Generic, TypeVar
 
 import polars as pl
@@ -20,15 +20,16 @@ from torhid.posts import Moment, to_utc
 from torhid.progress import bar
 from torhid.query import Query, QueryLike, parse
 from torhid.sources.access import Keys, origin
+from torhid.sources.budget import ENDLESS, Budget
 from torhid.sources.clauses import Clause, clauses
 from torhid.sources.feed import Feed, Gap, Line
 from torhid.sources.holdings import Holdings
+from torhid.sources.patience import SERVER, Patience, Retry
 from torhid.sources.settings import SourceSettings
-from torhid.sources.transport import SERVER, Gateway, Patience, Retry
+from torhid.sources.transport import Gateway
 
 S = TypeVar("S", bound=SourceSettings)
 DAWN = datetime(2006, 3, 21, tzinfo=UTC)
-ENDLESS = 2**62
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,6 @@ class Service(ABC, Generic[S]):
 
     Attributes
     ----------
-    read : int
-        Posts read so far, which never passes `max_posts`.
     notices : list of str
         What the user should know about the posts so far.
     gaps : list of Gap
@@ -69,10 +68,8 @@ class Service(ABC, Generic[S]):
     title: ClassVar[str]
     home: ClassVar[str | None]
     settings_type: type[S]
-    #: Whether each post costs money. The service then counts `read` itself.
+    #: Whether each post costs money. The service then draws on the budget itself.
     charges: ClassVar[bool] = False
-    #: The most posts that one result can be charged as.
-    weight = 1
     #: Posts this new may not be searchable yet, so their time is asked for again by the next search.
     settling: ClassVar[timedelta] = timedelta(minutes=5)
 
@@ -89,15 +86,14 @@ class Service(ABC, Generic[S]):
             raise TorhidError(
                 f"Name a {self.title} server with --server or {variable}, such as mastodon.social."
             )
-        if max_posts is not None and not (isinstance(max_posts, Integral) and max_posts > 0):
-            raise TorhidError(f"The cap on posts must be a whole number above 0, not {max_posts!r}.")
+        self.budget = Budget(max_posts)
         self.server, self.max_posts, self.folder = origin(address), max_posts and int(max_posts), archive
         self.settings = self.settings_type.of(settings)
         self.keys = Keys(self.server, variable, self.home)
         self.patience = Patience(self.settings.retries, self.settings.backoff)
-        self.read = 0
         self.notices: list[str] = []
         self.gaps: list[Gap] = []
+        self._noting = threading.Lock()
 
     def search(
         self,
@@ -168,12 +164,22 @@ class Service(ABC, Generic[S]):
 
     def feed(self, query: Query) -> Feed:
         """Make a stream whose query can be changed while it runs."""
-        return Feed(self, self._line(), query)
+        patience = self.patience.branch()
+        return Feed(self._line(patience), query, self.budget, self.holdings.ledger, patience, self.note_cap)
+
+    def stop(self) -> None:
+        """End this source's streams and waits for good, from any thread."""
+        self.patience.stop()
+
+    @property
+    def read(self) -> int:
+        """The posts read so far, which never pass `max_posts`."""
+        return self.budget.spent
 
     @property
     def remaining(self) -> int:
         """The posts that the cap still allows."""
-        return ENDLESS if self.max_posts is None else self.max_posts - self.read
+        return self.budget.remaining
 
     @property
     def exhausted(self) -> bool:
@@ -206,8 +212,9 @@ class Service(ABC, Generic[S]):
 
     def note(self, notice: str) -> None:
         """Add a notice, once."""
-        if notice not in self.notices:
-            self.notices.append(notice)
+        with self._noting:
+            if notice not in self.notices:
+                self.notices.append(notice)
 
     def note_cap(self) -> None:
         """Say that the cap cut the work short."""
@@ -234,11 +241,9 @@ class Service(ABC, Generic[S]):
     def __repr__(self) -> str:
         return f"{self.estimate()} {self.spending()}"
 
-    def _gateway(self, token: Any) -> Gateway:
-        return Gateway(self.server, self.settings.timeout, self.patience, self.judge, token)
-
-    def _session(self, token: Any) -> requests.Session:
-        return self._gateway(token).attach(requests.Session())
+    def _session(self, server: str, token: Callable[[], str | None]) -> requests.Session:
+        gateway = Gateway(server, self.settings.timeout, self.patience, self.judge, token)
+        return gateway.attach(requests.Session())
 
     def _ledger_name(self) -> str:
         return self.name
@@ -280,11 +285,10 @@ class Service(ABC, Generic[S]):
         posts, reached = self.holdings.unseen(page.posts), page.reached
         if not self.charges:
             posts = posts.filter(Archive.of(posts).mask([ask.clause.query for ask in page.asks]))
-            if len(posts) > self.remaining:
-                first_left = posts["created_at"][self.remaining] or self._moment(top)
+            if (allowed := self.budget.take(len(posts))) < len(posts):
+                first_left = posts["created_at"][allowed] or self._moment(top)
                 reached = min(top, max(reached, self._position(first_left + timedelta(seconds=1))))
-                posts = posts.head(self.remaining)
-            self.read += len(posts)
+                posts = posts.head(allowed)
         return Page(page.asks, posts, reached)
 
     @abstractmethod
@@ -304,7 +308,7 @@ class Service(ABC, Generic[S]):
         """Fetch the page below `high` for one or more `asks`. Those `ahead` are stored further down."""
 
     @abstractmethod
-    def _line(self) -> Line:
+    def _line(self, patience: Patience) -> Line:
         """Prepare the service's stream."""
 
 

@@ -1,15 +1,11 @@
 """Requests with time-outs, waits and back-off: the one policy that every service's client runs under."""
 
 import logging
-import math
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
-from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 import requests
@@ -17,80 +13,14 @@ from requests.adapters import HTTPAdapter
 from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from torhid.errors import TorhidError
-from torhid.progress import bar
 from torhid.sources.access import is_local
+from torhid.sources.patience import CROWDED, Patience, Retry
 
-T = TypeVar("T")
 #: Given a refusal's status, lower-case headers and JSON body, says what to raise.
 Judge = Callable[[int, Mapping[str, str], dict[str, Any]], Exception]
 
-# The first and the longest pause, in seconds, as X asks of its clients.
-NETWORK, SERVER, CROWDED = (0.25, 16), (5, 320), (60, 960)
-
 # At its debug level, the websockets library logs request headers, and so keys.
 _SILENT = logging.Logger("torhid.websockets", logging.CRITICAL)
-
-
-class Retry(Exception):
-    """A fault that may pass: after `seconds` if the service says when, or else after growing pauses."""
-
-    def __init__(self, cause: str, pauses: tuple[float, float] = NETWORK, seconds: float | None = None):
-        super().__init__(cause)
-        self.pauses, self.seconds = pauses, seconds
-
-
-class Stopped(Exception):
-    """The user asked to stop during a wait."""
-
-
-class Patience:
-    """Waits in plain sight, and can be interrupted from another thread.
-
-    Attributes
-    ----------
-    quiet : bool
-        Whether to print nothing, because a monitor shows `countdown` itself.
-    """
-
-    def __init__(self, retries: int, scale: float) -> None:
-        self.retries, self._scale = retries, scale
-        self.stop = threading.Event()
-        self.quiet = False
-        self._cause, self._until = "", 0.0
-
-    def persist(self, attempt: Callable[[], T]) -> T:
-        """Repeat `attempt` until it works. Rate limits are waited out; lasting faults end in an error."""
-        failures = count()
-        while True:
-            try:
-                return attempt()
-            except Retry as fault:
-                self.wait(fault, next(failures) if fault.seconds is None else 0)
-
-    def wait(self, fault: Retry, failures: int) -> None:
-        """Pause after a fault that follows `failures` others."""
-        if fault.seconds is None and failures >= self.retries:
-            raise TorhidError(
-                f"{fault}, {failures + 1} times in a row. Run this again later to go on."
-            ) from None
-        first, longest = fault.pauses
-        seconds = fault.seconds or min(first * 2 ** min(failures, 20), longest) * self._scale
-        self._cause, self._until = str(fault), time.monotonic() + seconds
-        if not self.quiet:
-            print(self.countdown(), file=sys.stderr, flush=True)
-        with bar(None, "Waiting", math.ceil(seconds), "s") as shown:
-            while (left := self._until - time.monotonic()) > 0:
-                if self.stop.wait(min(left, 1)):
-                    self._until = 0
-                    raise Stopped
-                if not self.quiet:
-                    shown.update()
-
-    def countdown(self) -> str:
-        """Say what is being waited for and how much longer, or nothing."""
-        left = self._until - time.monotonic()
-        return f"{self._cause}. Trying again in {math.ceil(left)} s." if left > 0 else ""
 
 
 def rate_limit(title: str, reset: float | None, headers: Mapping[str, str]) -> Retry:

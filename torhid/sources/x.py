@@ -1,8 +1,7 @@
 """X, through tweepy: recent and full-archive search, counts and the filtered stream."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -14,18 +13,15 @@ from torhid.errors import TorhidError
 from torhid.posts import Moment
 from torhid.query import QueryLike, parse
 from torhid.readers import frame_of
-from torhid.sources import x_query
+from torhid.sources import x_api, x_query
 from torhid.sources.clauses import Clause, clauses
+from torhid.sources.patience import CROWDED, Patience, Retry
 from torhid.sources.service import DAWN, Ask, Page, Service, iso
 from torhid.sources.settings import XSettings
-from torhid.sources.transport import CROWDED, Gateway, Retry, rate_limit
-from torhid.sources.x_stream import XLine, superseded
+from torhid.sources.transport import rate_limit
+from torhid.sources.x_stream import XLine
 
-KEY = "X_BEARER_TOKEN"
 SMALLEST_PAGE = 10
-#: A post can bring along the ones that it repeats, quotes and answers.
-MOST_REFERENCES = 3
-_FIELDS = "created_at,author_id,lang,note_tweet,referenced_tweets,entities"
 # A position is a post's second and then its id, since ids from before 2011 hold no time.
 _ID_BITS = 64
 
@@ -47,10 +43,7 @@ class X(Service[XSettings]):
         price = (0.01 if full else 0.005) if settings.count_price is None else settings.count_price
         # Counts are paid from the same cap, so that the estimate holds.
         self._posts_per_count = math.ceil(round(price / settings.post_price, 6))
-        self.weight = 1 + MOST_REFERENCES * settings.whole_retweets
-        self.fields = {"tweet_fields": _FIELDS} | (
-            {"expansions": "referenced_tweets.id"} if self.weight > 1 else {}
-        )
+        self._weight = x_api.weight(settings)
         if self.max_posts is None:
             raise TorhidError(
                 f"X charges ${settings.post_price:g} for each post, so it is never read without a cap. "
@@ -58,12 +51,12 @@ class X(Service[XSettings]):
             )
         if self.exhausted:
             raise TorhidError(
-                f"X sends no page under {SMALLEST_PAGE * self.weight} posts. Raise the cap to that."
+                f"X sends no page under {SMALLEST_PAGE * self._weight} posts. Raise the cap to that."
             )
 
     @property
     def exhausted(self) -> bool:
-        return self.remaining < SMALLEST_PAGE * self.weight
+        return self.remaining < SMALLEST_PAGE * self._weight
 
     def estimate(self) -> str:
         price, cap = self.settings.post_price, self.max_posts or 0
@@ -85,36 +78,23 @@ class X(Service[XSettings]):
         request = getattr(self._client, f"get_{self._scope}_tweets_count")
         total = 0
         paging: dict[str, str] = {}
-        while self.remaining >= self._posts_per_count:
+        while True:
             window = self._bounds(self._position(start), self._position(end))
-            with self._reserved(self._posts_per_count):
+            with self.budget.reserve(self._posts_per_count) as price:
+                if price.posts < self._posts_per_count:
+                    self.note_cap()
+                    return None
                 meta = request(written, granularity="day", **paging, **window).get("meta", {})
-            self.read += self._posts_per_count
+                price.cost = price.posts
             total += int(meta.get("total_tweet_count", meta.get("total_post_count", 0)))
             if not (token := meta.get("next_token")):
                 return total
             paging = {"next_token": token}
-        self.note_cap()
-        return None
-
-    def charge(self, reply: dict[str, Any]) -> None:
-        """Count the posts of a page or of a stream's message against the cap."""
-        data, includes = reply.get("data", []), reply.get("includes", {})
-        self.read += (len(data) if isinstance(data, list) else 1) + len(
-            includes.get("tweets", includes.get("posts", ()))
-        )
-
-    def connect(self, client: Any) -> Gateway:
-        """Send a tweepy client's requests to our server, with the key. tweepy itself would log the key."""
-        self.keys.get(KEY)
-        gateway = self._gateway(lambda: self.keys.get(KEY))
-        gateway.attach(client.session)
-        return gateway
 
     def judge(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
         kind = str(body.get("type", "")).rsplit("/", 1)[-1]
         if status == 401:
-            return self.refusal("rejected the key", body, f"Check {KEY} against the developer console.")
+            return self.refusal("rejected the key", body, f"Check {x_api.KEY} against the developer console.")
         if status == 402:
             return self.refusal("has no credit left for this key", body, "Buy credit, then run this again.")
         if status == 403 and kind == "credits":
@@ -140,17 +120,8 @@ class X(Service[XSettings]):
     @cached_property
     def _client(self) -> Any:
         client = tweepy.Client("hidden", return_type=dict)
-        self.connect(client)
+        x_api.connect(client, self, self.patience)
         return client
-
-    @contextmanager
-    def _reserved(self, posts: int) -> Iterator[None]:
-        """Keep a stream from spending what a request under way may cost."""
-        self.read += posts
-        try:
-            yield
-        finally:
-            self.read -= posts
 
     def _dollars(self, posts: int) -> str:
         return f"${math.ceil(round(posts * self.settings.post_price * 100, 6)) / 100:,.2f}"
@@ -190,17 +161,19 @@ class X(Service[XSettings]):
             return Page(asks, frame_of([]), low)
         request = getattr(self._client, f"search_{self._scope}_tweets")
         while True:
-            bounds, size = self._bounds(low, high), self._size(wanted)
-            with self._reserved(size * self.weight):
-                reply = request(query, max_results=size, next_token=token, **bounds, **self.fields)
-            self.charge(reply)
+            with self.budget.reserve(self._size(wanted) * self._weight) as price:
+                if (size := price.posts // self._weight) < SMALLEST_PAGE:
+                    return Page(asks, frame_of([]), high)
+                parameters = self._bounds(low, high) | x_api.fields(self.settings)
+                reply = request(query, max_results=size, next_token=token, **parameters)
+                price.cost = x_api.cost(reply)
             token = reply.get("meta", {}).get("next_token")
             if reply.get("data") or not token:
                 break
         if "meta" not in reply and "data" not in reply:
             raise self.refusal("sent no page of results", reply, "Run this again to go on.")
         posts = frame_of([reply])
-        if self.holdings.store is not None and (earlier := superseded(reply.get("data", ()))):
+        if self.holdings.store is not None and (earlier := x_api.superseded(reply.get("data", ()))):
             self.holdings.store.remove(earlier)
         if token:
             oldest = min(reply["data"], key=lambda post: int(post["id"]))
@@ -209,13 +182,13 @@ class X(Service[XSettings]):
         return Page(asks, kept.to_polars(), low)
 
     def _size(self, wanted: int) -> int:
-        allowed = self.remaining // self.weight
+        allowed = self.remaining // self._weight
         target = max(min(wanted, allowed), SMALLEST_PAGE)
         # A rest too small for a page of its own could not be asked for.
         return target if target <= self._page_size else min(self._page_size, target - SMALLEST_PAGE)
 
-    def _line(self) -> XLine:
-        return XLine(self)
+    def _line(self, patience: Patience) -> XLine:
+        return XLine(self, patience)
 
 
 SERVICE = X

@@ -1,12 +1,10 @@
 """The filtered stream of X, and our own share of the rules that an account's projects hold in common."""
 
-from __future__ import annotations
-
 import secrets
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tweepy
 
@@ -14,23 +12,12 @@ from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.query import Query
 from torhid.readers import frame_of
-from torhid.sources import x_query
+from torhid.sources import x_api, x_query
 from torhid.sources.clauses import Clause, clauses
 from torhid.sources.feed import Batch, Line, parsed
-from torhid.sources.transport import Retry
-
-if TYPE_CHECKING:
-    from torhid.sources.x import X
-
-
-def superseded(posts: Iterable[dict[str, Any]]) -> list[str]:
-    """List the ids of these posts' earlier versions. On X, an edit gets a new id."""
-    return [
-        version
-        for post in posts
-        for version in post.get("edit_history_tweet_ids") or post.get("edit_history_post_ids", ())
-        if int(version) < int(post["id"])
-    ]
+from torhid.sources.patience import Patience, Retry
+from torhid.sources.service import Service
+from torhid.sources.settings import XSettings
 
 
 class _Client(tweepy.StreamingClient):  # type: ignore[misc]
@@ -53,15 +40,15 @@ class XLine(Line):
 
     is_filtered = True
 
-    def __init__(self, service: X) -> None:
-        self._service = service
+    def __init__(self, service: Service[XSettings], patience: Patience) -> None:
+        self._service, self.title, self.weight = service, service.title, x_api.weight(service.settings)
         ledger = service.holdings.ledger
         # The tag outlasts a kill, so that the next run clears up the rules that were left.
         self._tag = ledger.get("rule tag") or f"torhid-{secrets.token_hex(6)}"
         ledger.put({"rule tag": self._tag})
         self._rules, self._client = (_Client("hidden", return_type=dict) for _ in range(2))
-        service.connect(self._rules)
-        self._gateway = service.connect(self._client)
+        x_api.connect(self._rules, service, patience)
+        self._gateway = x_api.connect(self._client, service, patience)
         self._values: list[str] = []
         self._clauses: list[Clause] = []
         self._ids: set[str] = set()
@@ -73,13 +60,12 @@ class XLine(Line):
         self._clauses = clauses(query)
 
     def release(self) -> None:
-        self._service.patience.retries, retries = 1, self._service.patience.retries
+        # The stream's own patience has been stopped by now, and would have had no end.
+        x_api.connect(self._rules, self._service, Patience(1, self._service.settings.backoff))
         try:
             self._set_rules([])
         except TorhidError as error:
             self._service.note(f"The stream rules tagged {self._tag} could not be removed: {error}")
-        finally:
-            self._service.patience.retries = retries
 
     def run(self, heard: float | None, opened: Callable[[], None], emit: Callable[[Any], None]) -> None:
         service, client = self._service, self._client
@@ -87,18 +73,19 @@ class XLine(Line):
         def on_data(line: bytes) -> None:
             message = parsed(line)
             if "data" in message:
-                service.charge(message)
+                if not service.budget.charge(x_api.cost(message)):
+                    client.disconnect()
                 emit(message)
-            if service.remaining < service.weight:
-                client.disconnect()
 
-        if service.remaining < service.weight:
-            return
-        if client.failure:
-            self._set_rules()
-        client.failure, client.on_connect, client.on_data = None, opened, on_data
-        client.on_keep_alive = lambda: emit(None)
-        client.filter(**service.fields)
+        # X sends without being asked, so the price of its next message is set aside all along.
+        with service.budget.reserve(self.weight) as next_message:
+            if next_message.posts < self.weight:
+                raise Retry("The rest of the cap is set aside for a search")
+            if client.failure:
+                self._set_rules()
+            client.failure, client.on_connect, client.on_data = None, opened, on_data
+            client.on_keep_alive = lambda: emit(None)
+            client.filter(**x_api.fields(service.settings))
         if client.failure:
             raise client.failure
 
@@ -120,7 +107,7 @@ class XLine(Line):
                 "are not stored."
             )
         posts = Archive.of(frame_of(ours).unique("id", maintain_order=True))
-        earlier = superseded(message["data"] for message in ours)
+        earlier = x_api.superseded(message["data"] for message in ours)
         return Batch(x_query.unbarred(posts, self._clauses), deleted=earlier)
 
     def _listed(self) -> list[dict[str, Any]]:
