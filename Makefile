@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint lab constraints
+.PHONY: demo test quick lint lab constraints
 
 # Run the main job on the bundled sample. Open out/demo/report.html afterwards.
 demo: $(VENV)/.installed
@@ -11,6 +11,10 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(PYTEST_ARGS)
+
+# The tests that are not marked slow: the loop to run while changing code.
+quick: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow' $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -9,6 +9,12 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "real_data", "real_formats"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):

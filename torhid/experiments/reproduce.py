@@ -14,6 +14,7 @@ from typing import Any
 
 import yaml
 
+from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.experiments.experiment_files import ExperimentFile
 
@@ -132,4 +133,5 @@ def _publish(staging: Path, folder: Path, record: dict[str, Any]) -> None:
         if file.name in earlier and file.name not in made:
             file.unlink()
     text = json.dumps(record | {"files": made}, indent=1, ensure_ascii=False)
-    (folder / RECORD).write_text(text + "\n", "utf-8")
+    with replacing(folder / RECORD) as written:
+        written.write(f"{text}\n".encode())

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 from PIL import Image
 
+from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.experiments.experiment_files import study_folder
-from torhid.plots.style import finish, render, use_house_style
+from torhid.plots.style import finish, render, save_figure, use_house_style
 from torhid.spreadsheet import write_csv
 
 if TYPE_CHECKING:
@@ -65,12 +66,11 @@ class Results:
     def save_figure(self, name: str, figure: Figure, table: pd.DataFrame) -> None:
         """Write ``NAME.png`` and ``NAME.svg``, and the table behind them as ``NAME.csv``."""
         finish(figure.axes[0], self.invented)
-        self._path(name, "svg").write_bytes(render(figure, "svg"))
+        save_figure(figure, self._path(name, "svg"))
         # A palette makes the file a third of the size, and charts have few colours.
         drawn = Image.open(io.BytesIO(render(figure, "png"))).convert("RGB")
-        drawn.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-            self._path(name, "png")
-        )
+        with replacing(self._path(name, "png")) as file:
+            drawn.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(file, "png")
         self.save_table(name, table)
 
     def _path(self, name: str, kind: str) -> Path:

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.ticker import PercentFormatter
 
-from torhid.plots.fonts import families_for
+from torhid.plots.fonts import PLACEHOLDERS, families_for
 from torhid.plots.style import COLOURS, FAINT, INK, MUTED, axes_or_new, finish
 
 if TYPE_CHECKING:
@@ -79,8 +79,9 @@ def plot_cloud(counts: Mapping[str, int], ax: Axes | None = None) -> Axes:
 
     ax = axes_or_new(ax, (4, 2.7))
     ax.set_axis_off()
+    counts = {word: count for word, count in counts.items() if PLACEHOLDERS not in families_for(word)}
     if not counts:
-        ax.text(0.5, 0.5, "too few posts", ha="center", color=MUTED, transform=ax.transAxes)
+        ax.text(0.5, 0.5, "no words to show", ha="center", color=MUTED, transform=ax.transAxes)
         return finish(ax)
     cloud = WordCloud(
         findfont(FontProperties(family=families_for(" ".join(counts))[-1])),

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
-from cycler import cycler
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, NullFormatter, StrMethodFormatter
 
-from torhid.plots.fonts import HOUSE_FONT, families_for
+from torhid.atomic import replacing
+from torhid.plots.fonts import HOUSE_FONT, PLACEHOLDERS, families_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +34,7 @@ STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.grid.axis": "y",
     "axes.labelcolor": INK,
-    "axes.prop_cycle": cycler(color=[*COLOURS, INK]),
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=[*COLOURS, INK]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
@@ -50,6 +50,7 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "pdf.fonttype": 42,
     "savefig.dpi": 200,
+    "svg.fonttype": "path",
     "svg.hashsalt": "torhid",
     "text.color": INK,
     "text.parse_math": False,
@@ -125,6 +126,9 @@ def render(figure: Figure, kind: str = "svg") -> bytes:
     file = io.BytesIO()
     with house_style():
         _make_literal(figure)
+        # An SVG can leave its text to the fonts of whoever opens it, which may have what ours lack.
+        if any(PLACEHOLDERS in text.get_fontfamily() for text in figure.findobj(Text)):
+            mpl.rcParams["svg.fonttype"] = "none"
         figure.savefig(file, format=kind, metadata=_METADATA.get(kind))
     return file.getvalue()
 
@@ -142,5 +146,6 @@ def svg_of(
 def save_figure(figure: Figure, path: str | PathLike[str]) -> Path:
     """Write a figure in the format that the path's suffix names."""
     file = Path(path)
-    file.write_bytes(render(figure, file.suffix.removeprefix(".").lower()))
+    with replacing(file) as draft:
+        draft.write(render(figure, file.suffix.removeprefix(".").lower()))
     return file
