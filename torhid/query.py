@@ -207,7 +207,8 @@ def _parse_text(query: str) -> Query:
             raise fail("join terms with OR for any of them or AND for all, not with commas")
         elif "*" in symbol or re.match(r"(from|to|lang|is|has|url|since|until):", symbol):
             raise fail(f"{symbol} uses a wildcard or an operator that queries here do not have")
-        term = _term(symbol.strip(_QUOTES))
+        # Weibo writes a hashtag as #topic#.
+        term = _term(re.sub(r"^([#＃][^#＃]+)[#＃]$", r"\1", symbol.strip(_QUOTES)))
         if not term.tokens:
             raise fail(f"{symbol} holds no word or hashtag")
         if symbol[0] in "#＃" and not (term.is_hashtag and term.tokens[0][0] == "#"):

@@ -45,6 +45,8 @@ def read(
     timezone: str | None = None,
     platform: str | None = None,
     encoding: str | None = None,
+    header: bool | str | Sequence[str] | None = None,
+    year_first: bool | None = None,
 ) -> ReadArchive:
     """Read posts, each once. Formats are recognised by their content, so options are rarely needed.
 
@@ -64,6 +66,11 @@ def read(
         Where a table's posts are from. With ``"x"``, missing times come from the ids; with any other, never.
     encoding : str, optional
         For a file that is not in UTF-8, marked UTF-16 or Windows-1252.
+    header : bool, or the columns' names, optional
+        Whether a table has a header, where its first row does not tell. Names, such as
+        ``["id", "date", "text"]``, are for a table that has none.
+    year_first : bool, optional
+        Whether 23-01-09 is in 2023, where nothing in the file tells.
 
     Returns
     -------
@@ -80,7 +87,16 @@ def read(
     Read 3 rows: 2 kept, 1 duplicate, 0 not a post, 0 rejected.
     """
     options = Options(
-        text_column, id_column, time_column, author_column, day_first, timezone, platform, encoding
+        text_column,
+        id_column,
+        time_column,
+        author_column,
+        day_first,
+        timezone,
+        platform,
+        encoding,
+        header,
+        year_first,
     )
     window = {
         name: to_utc(time) for name, time in {"since": since, "until": until}.items() if time is not None
@@ -88,11 +104,15 @@ def read(
     if len(window) == 2 and window["since"] >= window["until"]:
         raise TorhidError(f"since ({since}) must be before until ({until}), which is itself left out.")
     account = Account()
-    archive = _merge(inputs(source, account), options, account)
+    listed = inputs(source, account)
+    merged = _merge(listed, options, account)
+    # An archive that was read before keeps its options, so that a second window narrows the first.
+    read_before = len(listed) == 1 and isinstance(listed[0].source, Archive)
     given = {name: value for name, value in asdict(options).items() if value is not None}
-    earlier = source.options if isinstance(source, Archive) else {}
-    times = {name: time.isoformat() for name, time in window.items()}
-    return ReadArchive(archive.between(since, until), account, earlier | given | times)
+    windowed = ReadArchive(merged, account, dict(merged.options) if read_before else given).between(
+        since, until
+    )
+    return ReadArchive(windowed, account, windowed.options)
 
 
 def _merge(listed: Sequence[Input], options: Options, account: Account) -> Archive:

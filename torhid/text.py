@@ -9,7 +9,9 @@ import polars as pl
 
 _LETTERS = r"\p{L}\p{M}\p{Nd}_\u200c\u200d"
 # The joiners that X allows inside a hashtag.
-_TAG = rf"[{_LETTERS}\ua67e\u05be\u05f3\u05f4\uff5e\u301c\u309b\u309c\u30a0\u30fb\u3003\u0f0b\u0f0c\u00b7]"
+TAG_CHARACTER = (
+    rf"[{_LETTERS}\ua67e\u05be\u05f3\u05f4\uff5e\u301c\u309b\u309c\u30a0\u30fb\u3003\u0f0b\u0f0c\u00b7]"
+)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED = f"[{_UNSPACED}]"
 
@@ -19,27 +21,30 @@ _PIECE = "|".join(
     [
         r"[#＃]?[hH][tT][tT][pP][sS]?://[!-~]*",
         r"[a-zA-Z0-9]+(?:\.[a-zA-Z0-9-]+)*\.[a-z]{2,6}/[!-~]*",
-        rf"[#＃]{_TAG}+[#＃]?",
+        rf"[#＃]{TAG_CHARACTER}+[#＃]?",
         r"@[a-zA-Z0-9_]+(?:(?:-[a-zA-Z0-9]+)*(?:\.[a-zA-Z0-9-]+){2,}|@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)+)?[#＃]?",
         rf"[\p{{L}}\p{{Nd}}_][{_LETTERS}]*[#＃]?",
         r"&#",
         r"\p{Extended_Pictographic}",
     ]
 )
-_CUT_RETWEET_END = rf"[#＃@]?{_TAG}+…\s*$"
+# Scrapers glue these to the word before them.
+_LINK_STARTS = ["http://", "https://", "pic.twitter.com/", "pic.x.com/"]
+_CUT_RETWEET_END = rf"[#＃@]?{TAG_CHARACTER}+…\s*$"
 
 
 def pieces(text: pl.Expr) -> pl.Expr:
     """Cut each text into a list of pieces. A retweet's last word is dropped if it was cut short."""
     cut = text.str.starts_with("RT @") & text.str.contains("…", literal=True)
     whole = pl.when(cut).then(text).str.replace(_CUT_RETWEET_END, "").fill_null(text)
-    return whole.fill_null("").str.extract_all(_PIECE)
+    apart = whole.str.replace_many(_LINK_STARTS, [f" {start}" for start in _LINK_STARTS])
+    return apart.fill_null("").str.extract_all(_PIECE)
 
 
 def is_hashtag(piece: pl.Expr) -> pl.Expr:
     """Say which pieces are hashtags, by the rules of X."""
     return (
-        piece.str.contains(rf"^[#＃]{_TAG}+$")
+        piece.str.contains(rf"^[#＃]{TAG_CHARACTER}+$")
         & piece.str.contains(r"[\p{L}\p{M}]")
         & ~piece.str.contains(r"^.[\ufe0f\u20e3]")
     )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 #: Raised whenever the same text would give other tokens, so that stored tokens are made again.
-TOKENS_VERSION = 1
+TOKENS_VERSION = 2
 
 Rows = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]

@@ -30,6 +30,7 @@ CORPORA = {
     "background/test_text.txt": (50_000, 0, 0, 0),
     "crisislex": (52_506, 2, 0, 0),
     "gop-debate": (13_871, 0, 0, 0),
+    "health-news": (63_326, 0, 0, 0),
     "nfl": (16_646, 0, 0, 0),
     "sxsw": (9_092, 0, 1, 0),
 }

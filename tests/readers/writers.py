@@ -251,6 +251,8 @@ def xlsx(rows, above=0):
         "default_date_format": "yyyy-mm-dd hh:mm",
     }
     with Workbook(out, settings) as book:
+        # A fixed date, so that the same rows give the same bytes.
+        book.set_properties({"created": datetime(2000, 1, 1)})
         sheet = book.add_worksheet()
         for number, row in enumerate(rows, above):
             sheet.write_row(number, 0, row)

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +12,9 @@ import polars as pl
 from torhid.archive.archive import Archive
 from torhid.archive.store import Store, is_archive
 from torhid.errors import TorhidError
-from torhid.readers import Account, Options
+from torhid.readers import Account, Options, folders
 from torhid.readers.files import posts_in
 from torhid.readers.options import NoPostsError, Reading
-
-# In a folder, names choose what is opened; the content still decides how it is read.
-_POST_FILE = re.compile(
-    r"\.(csv|tsv|tab|txt|json|jsonl|ndjson|parquet|pq|xlsx|xls|ods|gz|bz2|xz)$"
-    r"|^tweets?(-part\d+)?\.js$"
-)
-_ABOUT_FILE = re.compile(r"(readme|licen[cs]e|changelog|requirements|citation)\b|~\$")
 
 
 @dataclass
@@ -32,6 +24,7 @@ class Input:
     source: Any
     found: bool = False
     skipped: bool = False
+    doubtful: bool = False
 
     @property
     def name(self) -> str:
@@ -60,7 +53,7 @@ class Input:
             return
         own = Account()
         try:
-            yield from posts_in(self.source, Reading(self.name, options, own))
+            yield from posts_in(self.source, Reading(self.name, options, own, self.doubtful))
         except NoPostsError as error:
             if not self.found:
                 raise
@@ -111,7 +104,8 @@ def _paths(name: str, account: Account) -> list[Input]:
         found = [each for each in dict.fromkeys(found) if archives.isdisjoint(each.parents)]
     if not found:
         raise TorhidError(f"{name} has no files of posts (CSV, JSON, Parquet, xlsx or text).")
-    return [Input(each, found=len(found) > 1) for each in found]
+    doubtful = folders.doubtful(found)
+    return [Input(each, found=len(found) > 1, doubtful=each in doubtful) for each in found]
 
 
 def _walk(folder: Path, account: Account) -> Iterator[Path]:
@@ -119,15 +113,14 @@ def _walk(folder: Path, account: Account) -> Iterator[Path]:
         yield folder
         return
     for path in sorted(folder.iterdir()):
-        name = path.name.lower()
-        if name.startswith((".", "__macosx")) or _ABOUT_FILE.match(name):
+        if folders.is_ignored(path):
             continue
         if path.is_dir():
             # Results and labels are torhid's own, and a link may lead in a circle.
             ours = any((path / mark).exists() for mark in ("study.json", "task.json"))
             if not ours and not folder.resolve().is_relative_to(path.resolve()):
                 yield from _walk(path, account)
-        elif _POST_FILE.search(name):
+        elif folders.may_hold_posts(path):
             yield path
         else:
             account.note(

@@ -1,26 +1,41 @@
 """Bluesky's posts: post views and Jetstream events."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 
 from torhid.readers.records import Format, Post, Record, dig
 
 _POSTS = "app.bsky.feed.post"
+_DAY = 86_400
+_YEAR = 365 * _DAY
 
 
 def _post(uri: str, record: Record, author: str, seen_at: str | int | None) -> Post:
     langs = record.get("langs") or [None]
     # Facets are left alone: they mark hashtags that are in the text already.
     tags = record.get("tags") or None
-    return Post(
-        uri, record["text"], record.get("createdAt") or seen_at, author, langs[0], "bluesky", False, tags
-    )
+    # The atproto library writes its keys in snake case.
+    written_at = record.get("createdAt") or record.get("created_at")
+    return Post(uri, record["text"], _time(written_at, seen_at), author, langs[0], "bluesky", False, tags)
+
+
+def _time(written_at: str | None, seen_at: str | int | None) -> str | int | None:
+    """Believe the time that the author's app gives, unless it is impossible. Clocks may be a little fast."""
+    if not written_at or not seen_at:
+        return written_at or seen_at
+    with suppress(ValueError, TypeError, OverflowError, OSError):
+        seen = seen_at / 1e6 if isinstance(seen_at, int) else datetime.fromisoformat(seen_at).timestamp()
+        if not _YEAR < datetime.fromisoformat(written_at).timestamp() < seen + _DAY:
+            return seen_at
+    return written_at
 
 
 def _view(view: Record) -> Iterator[Post]:
     author = dig(view, "author", "handle")
     if author in (None, "handle.invalid"):
         author = dig(view, "author", "did")
-    yield _post(view["uri"], view["record"], author, view.get("indexedAt"))
+    yield _post(view["uri"], view["record"], author, view.get("indexedAt") or view.get("indexed_at"))
 
 
 def _is_event(event: Record) -> bool:

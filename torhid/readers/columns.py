@@ -1,13 +1,14 @@
-"""Finding the columns of one table, and saying so where that is not possible."""
+"""Finding the columns of one table, by their names and their cells, and saying so where that fails."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import polars as pl
 
 from torhid.errors import TorhidError
-from torhid.readers import ids
-from torhid.readers.layouts import LESSER_TEXTS, TEXT_GROUPS, USUAL, key, layout_of
+from torhid.readers import ids, likeness
+from torhid.readers.guesses import Guesser
+from torhid.readers.layouts import LESSER_TEXTS, OWN, TEXT_GROUPS, USUAL, key, layout_of
 from torhid.readers.options import MAX_COLUMNS, NoPostsError, Reading, flag
 
 #: The column in which parsers give each row's line.
@@ -23,47 +24,116 @@ _X_LINKS = r"https?://(?:t\.co|(?:www\.|mobile\.)?(?:twitter|x)\.com)/"
 class Columns:
     """The parts that a table's columns play.
 
+    `earlier` are those of the file's previous batch, which keep their parts. Without `guess_text`, only its
+    name can make a column the text.
+
     Attributes
     ----------
     texts : list of str
         A row's text is in the first of these that it fills.
     named : dict
         The column of each other field that the table has.
+    used_up : list of str
+        The columns that need not be kept beside the fields. One that was found by its cells is kept.
+    hashtags : str, optional
+        The column that lists each post's hashtags.
     """
 
-    def __init__(self, table: pl.DataFrame, reading: Reading) -> None:
+    def __init__(
+        self, table: pl.DataFrame, reading: Reading, earlier: "Columns | None" = None, guess_text: bool = True
+    ) -> None:
         self._table, self._reading = table, reading
         if table.width > MAX_COLUMNS:
             raise TorhidError(f"{reading.name} has over {MAX_COLUMNS:,} columns, which is past the limit.")
-        self._names = [name for name in table.columns if name != LINE]
+        self._names: list[str] = [name for name in table.columns if name != LINE]
+        self._guess: Guesser = Guesser(table, self._names)
         self.by_key = {key(name): name for name in reversed(self._names)}
         self.layout = layout_of(self.by_key)
-        self.texts = self._text_columns()
-        found = {role: self._chosen(role) or self._first(self.layout.names(role)) for role in USUAL}
-        self.named = {role: name for role, name in found.items() if name and name not in self.texts}
-        clock = self.named.pop("clock", None)
-        if (
-            clock
-            and self._holds(clock, r"^\s*\d\d?:\d\d")
-            and self._holds(self.named.get("time"), r"^[^:]*$")
+        by_name = {role: self._chosen(role) or self._first(self.layout.names(role)) for role in USUAL}
+        alike = earlier if earlier and earlier._names == self._names else None
+        named_texts = self._named_texts()
+        self._text_is_named: bool = bool(named_texts)
+        self.texts: list[str] = named_texts or (alike.texts if alike else [])
+        if not self.texts:
+            self.texts = [
+                self._guessed_text(by_name, guess_text and not (earlier and earlier._text_is_named))
+            ]
+        self.named: dict[str, str] = {role: n for role, n in by_name.items() if n and n not in self.texts}
+        self._check_against_cells()
+        if alike:
+            self._keep_parts(alike)
+        elif reading.doubtful and not earlier:
+            self._check_holds_posts()
+        usual = [name for role, name in self.named.items() if name == by_name[role] and role != "title"]
+        self.used_up = [self.texts[0], *usual]
+        # The tools that we know copy their hashtags from the text.
+        self.hashtags = None if self.layout.signature else self._guess.hashtags()
+
+    def __str__(self) -> str:
+        sources = {
+            "text": [self.named.get("title"), *self.texts],
+            "id": [self.named.get("id")],
+            "time": [self.named.get(role) for role in ("time", "clock", "zone")],
+            "author": [self.named.get("author")],
+        }
+        told = (
+            f"{field} {' with '.join(repr(name[:40]) for name in names if name) or 'none'}"
+            for field, names in sources.items()
+        )
+        return f"Columns taken: {', '.join(told)}."
+
+    def _check_against_cells(self) -> None:
+        guess, text, known_tool = self._guess, self.texts[0], bool(self.layout.signature)
+
+        def settle(role: str, find: Callable[[str | None], str | None], trust_name: bool = False) -> None:
+            if self._chosen(role) or (trust_name and (role in self.named or role in self.layout.columns)):
+                return
+            named = self.named.pop(role, None)
+            # The column called "time" may hold the date or the time of day.
+            guess.taken = {*self.texts, *(name for each, name in self.named.items() if each != "clock")}
+            if self.layout is not OWN and (name := find(named)):
+                self.named[role] = name
+
+        settle("time", guess.time, known_tool)
+        settle(
+            "clock", lambda named: guess.clock(named, self.named.get("time")), "clock" in self.layout.columns
+        )
+        # Without a time of day beside it, such a column is often the zone in the author's profile.
+        settle("zone", lambda named: named if "clock" in self.named else None)
+        settle("id", lambda named: guess.id(named, text), known_tool)
+        settle("author", lambda _: guess.author(), trust_name=True)
+        settle("title", lambda named: None if known_tool else guess.title(named, text))
+
+    def _keep_parts(self, earlier: "Columns") -> None:
+        """Give no column another part than it had in the batch before, unless it was or is empty."""
+        for role in ("id", "time", "author"):
+            before, now = earlier.named.get(role), self.named.get(role)
+            if before and len(earlier._guess.cells(before)) and len(self._guess.cells(before)):
+                self.named[role] = before
+            elif not before and now and len(earlier._guess.cells(now)):
+                del self.named[role]
+
+    def _check_holds_posts(self) -> None:
+        """Refuse what may be a codebook or a list: it has neither the names nor the texts of posts."""
+        text, fields = self.texts[0], self.named.keys() & {"id", "time", "author"}
+        if self._text_is_named and (key(text) not in LESSER_TEXTS or fields):
+            return
+        if not (self._guess.nameless and "time" in fields) and not likeness.are_posts(
+            self._guess.cells(text)
         ):
-            self.named["clock"] = clock
+            raise NoPostsError.aside(self._reading.name)
 
     def _first(self, keys: Iterable[str]) -> str | None:
         present = [self.by_key[each] for each in keys if each in self.by_key]
         scalar = [name for name in present if not self._table[name].dtype.is_nested()]
         return next((name for name in scalar if self._table[name].count()), next(iter(scalar), None))
 
-    def _holds(self, name: str | None, pattern: str) -> bool:
-        if name is None:
-            return False
-        cells = self._table[name].drop_nulls().head(100).cast(pl.String)
-        return bool(cells.str.replace(" 00:00:00.*", "").str.contains(pattern).any())
-
     def _chosen(self, role: str) -> str | None:
         wanted: str | None = getattr(self._reading.options, f"{role}_column", None)
         if wanted is None or wanted in self._names:
             return wanted
+        if self._guess.nameless and f"column_{wanted}" in self._names:
+            return f"column_{wanted}"
         if key(str(wanted)) not in self.by_key:
             error = NoPostsError if role == "text" else TorhidError
             raise error(f"{self._reading.name} has no column {wanted!r}. It has {self._listed()}.")
@@ -74,23 +144,32 @@ class Columns:
             " and more" * (len(self._names) > 20)
         )
 
-    def _text_columns(self) -> list[str]:
+    def _named_texts(self) -> list[str]:
         if name := self._chosen("text") or self._first(self.layout.names("text")):
             return [name]
         for groups in (TEXT_GROUPS, [(each,) for each in LESSER_TEXTS]):
             found = [names for group in groups if (names := [n for k in group if (n := self._first([k]))])]
             if found:
-                return self._unambiguous(found)
+                # Reddit's dumps mix comments, which have a body, with submissions.
+                return list(
+                    dict.fromkeys(filter(None, [*self._unambiguous(found), self._first(["selftext"])]))
+                )
+        return []
+
+    def _guessed_text(self, by_name: Mapping[str, str | None], allowed: bool) -> str:
+        self._guess.taken = set(filter(None, by_name.values()))
+        if allowed and (name := self._guess.text(by_name["title"])):
+            return name
         raise NoPostsError(
             f"{self._reading.name} has no text column among {self._listed() or 'its columns'}. "
-            f"Name it with {flag('text_column')}."
+            f"Name it with {flag('text_column')}. If the file has no header, use {flag('header')}."
         )
 
     def _unambiguous(self, groups: list[list[str]]) -> list[str]:
         """Accept several likely columns only if no row has different texts in them."""
-        worded = [names for names in groups if any(self._holds(name, r"\p{L}") for name in names)] or groups[
-            :1
-        ]
+        worded = [
+            names for names in groups if any(self._guess.holds(name, r"\p{L}") for name in names)
+        ] or groups[:1]
         texts = [pl.coalesce(pl.col(names).cast(pl.String)) for names in worded]
         for names, other in zip(worded[1:], texts[1:], strict=True):
             if self._table.select((pl.coalesce(texts) != other).any()).item():
@@ -109,7 +188,9 @@ class Columns:
             return "bluesky"
         if any(map(_OTHER_COLUMNS.match, self.by_key)):
             return None
-        linked = any(self._holds(self.by_key.get(each), _X_LINKS) for each in ("url", "link", "permalink"))
+        linked = any(
+            self._guess.holds(self.by_key.get(each), _X_LINKS) for each in ("url", "link", "permalink")
+        )
         if linked or any(map(_X_COLUMNS.search, self.by_key)) or ids.look_like_x(identities):
             return "x"
         return None

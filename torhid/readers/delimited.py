@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -14,70 +13,14 @@ import pyarrow.csv
 
 from torhid.errors import TorhidError
 from torhid.readers.columns import LINE
-from torhid.readers.layouts import distinct_names, header_score
-from torhid.readers.options import MAX_TEXT, Reading
+from torhid.readers.headers import Header, find_header
+from torhid.readers.options import MAX_TEXT, Options, Reading
 from torhid.readers.streams import chunks, split_lines, text_blocks, whole_lines
 
-#: How far down a header may stand, below a title and notes.
-HEADER_LINES = 30
 #: A quoted cell that runs over more lines than this is a quote that was never closed.
 MAX_ROW_LINES = 1_000
-
-_SEPARATORS = ",\t;|"
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
-
-
-@dataclass(frozen=True)
-class Header:
-    """The names of the columns, the line they are on, and how the cells are separated."""
-
-    names: list[str]
-    line: int
-    separator: str
-    spaced: bool = False
-
-    def rows(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
-        """Parse lines as this table's rows."""
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=strict)
-
-
-def find_header(head: str, reading: Reading) -> Header | None:
-    """Find the header among the first lines, or None if the file is plain text."""
-    lines = list(islice(io.StringIO(head[: 4 * MAX_TEXT], newline=""), 2 * HEADER_LINES))
-    named_table = not _TABLE_SUFFIXES.isdisjoint(Path(reading.name.lower()).suffixes)
-    candidates = []
-    for separator in _SEPARATORS:
-        rows = [_cells(line, separator) for line in lines]
-        for number, cells in enumerate(rows[:HEADER_LINES]):
-            score = header_score(cells, reading.options.text_column)
-            below = (
-                [row for row in _leniently(lines[number + 1 :], separator) if row]
-                if score or not number
-                else []
-            )
-            fitting = sum(len(row) == len(cells) for row in below)
-            regular = len(cells) > 1 and fitting >= 0.8 * len(below)
-            # With no name that we know, a table is still a table: it must get an error, not be read as lines.
-            nameless = (
-                regular and fitting > 0 and not number and all(re.fullmatch(r"[\w.:]*", c) for c in cells)
-            )
-            believable = named_table or regular or (len(cells) == 1 and not number) or score > 1
-            if (score and believable) or nameless or (named_table and cells and not number):
-                spaced = f"{separator} " in lines[number] and len(cells) > 1
-                header = Header(distinct_names(cells), number + 1, separator, spaced)
-                candidates.append(((score, regular, len(cells), -number), header))
-    return max(candidates, key=lambda each: each[0])[1] if candidates else None
-
-
-def _leniently(lines: Sequence[str], separator: str) -> list[list[str]]:
-    try:
-        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return []
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    return next(iter(_leniently([line], separator)), [])
+#: The lines over which a text without quotes is put together again.
+MAX_TEXT_LINES = 50
 
 
 def plain_lines(blocks: Iterable[str], reading: Reading) -> Iterator[pl.DataFrame]:
@@ -97,9 +40,9 @@ def tables(blocks: Iterable[str], header: Header, reading: Reading) -> Iterator[
         if line <= header.line:
             above = list(islice(io.StringIO(text[: 4 * MAX_TEXT], newline=""), header.line - line + 1))
             text, line = text[sum(map(len, above)) :], line + len(above)
-        table, lines, rest = _quickly(text, header, line) or _carefully(
-            text, header, line, reading, not block
-        )
+        # What is left at the end has to be parsed to its last line, which only the careful way does.
+        parsed = _quickly(text, header, line) if block else None
+        table, lines, rest = parsed or _carefully(text, header, line, reading, not block)
         line += lines
         # A file with no rows still gives one table, for its columns.
         if table.height or not (block or rows):
@@ -133,12 +76,22 @@ def _quickly(text: str, header: Header, line: int) -> tuple[pl.DataFrame, int, s
     lines = data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
     if lines == table.height:
         return table.with_row_index(LINE, line), lines, rest
+    if table.select(pl.any_horizontal(pl.all().str.contains(_rows_in_a_cell(header))).any()).item():
+        return None
     breaks = pl.sum_horizontal(pl.all().str.count_matches(r"\r\n?|\n"))
     heights = table.select(breaks + 1).to_series()
     # Blank lines would put the line numbers out.
     if heights.sum() != lines:
         return None
     return table.with_columns((heights.cum_sum() - heights + line).alias(LINE)), lines, rest
+
+
+def _rows_in_a_cell(header: Header) -> str:
+    """Give the pattern of a cell in which a post's opening quote seems to have swallowed the next rows."""
+    if header.separator == "\t":
+        return r"[\r\n].*\t"
+    mark = re.escape(header.separator)
+    return rf"[\r\n]\d{{6,}}{mark}|{mark}.*(?:[\r\n]+\d+{mark}.*){{2}}"
 
 
 def _carefully(
@@ -191,11 +144,57 @@ def _next_row(lines: list[str], at: int, header: Header) -> tuple[list[str] | st
         return _with_stray_quotes(line, header), 1
     if width == 1:
         return [header.separator.join(cells) if height > 1 or len(cells) == 1 else line], height
-    if any(cell.strip() for cell in cells[width:]):
-        return f"it has {len(cells)} cells, and the header has {width}", height
-    if len(cells) == 1 and width > 2:
+    if height > 1 and any(re.search(_rows_in_a_cell(header), cell) for cell in cells):
+        spanned = [each for each in lines[at : at + height] if each.strip()]
+        if all(each.count(header.separator) >= width - 1 for each in spanned):
+            return _joined_surplus(line.split(header.separator), header), 1
+    if len(cells) == height == 1 and re.match(rf'"\d+{re.escape(header.separator)}', line):
+        return _with_stray_quotes(line, header), 1
+    if len(cells) < width:
+        cells, height = _with_continuation(cells, lines, at, height, header)
+    if len(cells) == 1 and (width > 2 or header.text == 1):
         return f"it has 1 cell, and the header has {width}", height
-    return cells[:width], height
+    return _joined_surplus(cells, header), height
+
+
+def _joined_surplus(cells: list[str], header: Header) -> list[str] | str:
+    """Fit a row to the header, unless a separator in its text may have shifted the cells behind it."""
+    width, text = len(header.names), header.text
+    if len(cells) <= width:
+        return cells
+    filled = any(cell.strip() for cell in cells[width:])
+    if filled and text == width - 1 and not header.line:
+        return [*cells[:text], header.separator.join(cells[text:])]
+    may_be_shifted = (
+        len(cells) > header.usual_width
+        and text is not None
+        and text < width - 1
+        and (header.open_ended or cells[text + 1].startswith(" "))
+    )
+    return (
+        f"it has {len(cells)} cells, and the header has {width}"
+        if filled or may_be_shifted
+        else cells[:width]
+    )
+
+
+def _with_continuation(
+    cells: list[str], lines: list[str], at: int, height: int, header: Header
+) -> tuple[list[str], int]:
+    """Join a row that stops in its text to the next lines, if they complete it and start no row."""
+    if len(cells) - 1 != header.text or not cells[0][:1].isdigit():
+        return cells, height
+    joined = list(cells)
+    for extra, line in enumerate(lines[at + height : at + height + MAX_TEXT_LINES], 1):
+        first, *others = line.rstrip("\r\n").split(header.separator)
+        if others and first.isdigit():
+            break
+        joined[-1:] = [f"{joined[-1]}\n{first}", *others]
+        if len(joined) == len(header.names):
+            return joined, height + extra
+        if others:
+            break
+    return cells, height
 
 
 def _with_stray_quotes(line: str, header: Header) -> list[str] | str:
@@ -206,18 +205,23 @@ def _with_stray_quotes(line: str, header: Header) -> list[str] | str:
         cells = re.findall(rf'(?:^|{mark}) *(?:"({inside})" *(?={mark}|$)|([^{mark}]*))', line)
         return [quoted.replace('\\"', '"').replace('""', '"') or bare for quoted, bare in cells]
 
-    paired = header.separator == "\t" or line.count('"') % 2 == 0
+    paired = header.separator in "\t|" or line.count('"') % 2 == 0
     if paired and len(line) <= MAX_TEXT and line.count('"') < 500:
-        readings = [split(".*?"), split(".*"), line.split(header.separator), [line]]
+        plain = _joined_surplus(line.split(header.separator), header)
+        # A spreadsheet may have put a whole row in quotes, and added empty cells of its own.
+        unwrapped = line.rstrip("\t,;").removeprefix('"').removesuffix('"').replace('""', '"')
+        readings = [split(".*?"), split(".*"), plain, [line]]
+        if re.match(rf'"\d+{mark}', line):
+            readings.insert(0, _joined_surplus(unwrapped.split(header.separator), header))
         for cells in readings:
-            if len(cells) == len(header.names):
+            if isinstance(cells, list) and len(cells) == len(header.names):
                 return cells
     return "a quoted cell is not closed"
 
 
 def read_table(path: Path) -> pl.DataFrame:
     """Return the cells of a CSV file as text, with no mapping onto posts. A bad row is an error."""
-    reading = Reading(str(path))
+    reading = Reading(str(path), Options(header=True))
     with path.open("rb") as file:
         blocks = list(text_blocks(chunks(file, reading), reading))
     header = find_header("".join(blocks), reading)

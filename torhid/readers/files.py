@@ -1,6 +1,7 @@
 """One file or DataFrame, recognised by its content, as batches of posts."""
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -12,13 +13,14 @@ import polars as pl
 
 from torhid.errors import TorhidError
 from torhid.progress import bar
-from torhid.readers import delimited, jsonfiles, sheets
+from torhid.readers import delimited, folders, jsonfiles, likeness, sheets
 from torhid.readers.account import Account
 from torhid.readers.columns import LINE
+from torhid.readers.headers import find_header
 from torhid.readers.ids import Deriver
 from torhid.readers.layouts import OWN, key, layout_of
-from torhid.readers.options import NoPostsError, Reading, flag
-from torhid.readers.streams import chunks, text_blocks
+from torhid.readers.options import MAX_RECORD, NoPostsError, Reading, flag
+from torhid.readers.streams import chunks, decode, text_blocks
 from torhid.readers.tables import TableMapper
 from torhid.spreadsheet import SAFE_ID
 
@@ -27,6 +29,7 @@ Parse = Callable[[Reading], Iterator[pl.DataFrame]]
 
 #: The characters from which a text file's format is told.
 _HEAD = 500_000
+_SERVICE_FIELDS = "Text, id, time and author were taken from the fields that the service has for them."
 _PARQUET, _ZIP, _XLS = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -41,7 +44,8 @@ def posts_in(source: Any, reading: Reading) -> Iterator[pl.DataFrame]:
 
     account = reading.account
     map_table, derive = TableMapper(reading, tables_again), Deriver()
-    found, rejected, no_text = 0, len(account.rejected), None
+    found, timed, rejected, no_text = 0, 0, len(account.rejected), None
+    taken: dict[str, None] = {}
     for batch in parse(reading):
         try:
             posts = map_table(batch) if LINE in batch.columns else batch
@@ -50,21 +54,45 @@ def posts_in(source: Any, reading: Reading) -> Iterator[pl.DataFrame]:
             no_text = no_text or error
             account.not_posts += batch.height
             continue
-        found += posts.height
         if posts.height:
+            found, timed = found + posts.height, timed + posts["created_at"].count()
+            map_table.guess_text &= posts is not batch
+            taken[_SERVICE_FIELDS if posts is batch else str(map_table.columns)] = None
             yield derive(posts)
     if not found:
         first = [f" Line {line} was rejected: {why}." for _, line, why in account.rejected[rejected:][:1]]
         raise no_text or NoPostsError(f"{reading.name} has no posts.{''.join(first)}")
+    account.caveats.update(list(taken))
+    account.note(
+        f"No time was found for {{n}} {{post|posts}}. If a column has times, name it with "
+        f"{flag('time_column')}.",
+        0 if timed else found,
+    )
 
 
 def _parse_file(path: Path, reading: Reading) -> Iterator[pl.DataFrame]:
+    if page := _whole_page(path, reading):
+        yield from jsonfiles.batches(page, [page], reading)
+        return
     with path.open("rb") as file, bar(None, path.name, path.stat().st_size or None, "B") as progress:
         progress.unit_scale = True
         for batch in _parse(file, reading):
             yield batch
             if file.seekable():
                 progress.update(file.tell() - progress.n)
+
+
+def _whole_page(path: Path, reading: Reading) -> str | None:
+    """Put a page of X's posts together with its authors and originals, where they were saved apart."""
+    other = folders.other_half(path)
+    if other is None or max(path.stat().st_size, other.stat().st_size) > MAX_RECORD // 2:
+        return None
+    data, includes = (decode(each.read_bytes()) for each in sorted([path, other]))
+    if not re.match(r'\s*\{\s*"(users|tweets|media|places|polls)"', includes):
+        return None
+    if path > other:
+        raise NoPostsError(f"{reading.name} holds the authors and originals of the posts in {other.name}.")
+    return f'{{"data": {data}, "includes": {includes}}}'
 
 
 def _parse(file: io.BufferedReader, reading: Reading) -> Iterator[pl.DataFrame]:
@@ -92,8 +120,7 @@ def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame
     first: list[str] = []
     while sum(map(len, first)) < _HEAD and (block := next(texts, None)) is not None:
         first.append(block)
-    # A file's last few characters come by themselves. Joined on, they make a small file one batch.
-    head, blocks = "".join(first), chain(first[:-2], ["".join(first[-2:])], texts)
+    head, blocks = "".join(first), chain(first, texts)
     if not head.strip():
         if not any(block.strip() for block in texts):
             raise NoPostsError(f"{reading.name} is empty.")
@@ -101,12 +128,14 @@ def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame
     _check_is_text(head[:4096], reading)
     if jsonfiles.is_json(head):
         yield from jsonfiles.batches(head, blocks, reading)
-    elif header := delimited.find_header(head, reading):
+    elif header := find_header(head, reading):
         exact = SAFE_ID in header.names or layout_of(set(map(key, header.names))) is OWN
         for table in delimited.tables(blocks, header, reading):
             # Saving a file with other line ends changes those inside its cells too.
             yield table if exact else table.with_columns(pl.col(pl.String).str.replace_all(r"\r\n?", "\n"))
     elif {".json", ".jsonl", ".ndjson", ".js"}.isdisjoint(Path(reading.name.lower()).suffixes):
+        if reading.doubtful and not likeness.are_posts(pl.Series(re.findall(r"\S.*", head[:100_000]))):
+            raise NoPostsError.aside(reading.name)
         yield from delimited.plain_lines(blocks, reading)
     else:
         raise NoPostsError(

@@ -8,10 +8,12 @@ import polars as pl
 from torhid.posts import SCHEMA
 from torhid.readers import bluesky, ids, mastodon, scrapers, x
 from torhid.readers.entities import unescape
-from torhid.readers.layouts import UNESCAPED_PLATFORMS, has_text_key
+from torhid.readers.layouts import TEXT_KEYS, UNESCAPED_PLATFORMS
 from torhid.readers.options import MAX_DEPTH, MAX_TEXT
-from torhid.readers.records import Post, Record
+from torhid.readers.records import Post, Record, bare
+from torhid.readers.tags import with_tags
 from torhid.readers.times import read_times
+from torhid.readers.wrappers import wrapped
 
 #: The first that claims an object maps it.
 FORMATS = [
@@ -26,20 +28,6 @@ FORMATS = [
     mastodon.STATUS,
     x.WEB,
 ]
-#: Keys under which pages and exports keep their posts.
-WRAPPERS = (
-    "tweet",
-    "post",
-    "statuses",
-    "posts",
-    "feed",
-    "tweets",
-    "data",
-    "results",
-    "items",
-    "records",
-    "rows",
-)
 
 
 class MalformedError(ValueError):
@@ -50,13 +38,13 @@ class MalformedError(ValueError):
 Found = Post | Record | MalformedError | None
 
 
-def contents(value: Any, depth: int = 0) -> Iterator[Found]:
-    """Yield one item for each row that a JSON value holds."""
+def contents(value: Any, texts: frozenset[str] = TEXT_KEYS, depth: int = 0) -> Iterator[Found]:
+    """Yield one item for each row that a JSON value holds. `texts` are the keys that a text may have."""
     if depth > MAX_DEPTH:
         raise RecursionError
     if isinstance(value, list) and value:
         for each in value:
-            yield from contents(each, depth + 1)
+            yield from contents(each, texts, depth + 1)
     elif not isinstance(value, dict):
         yield None if value in ([], None) else MalformedError("it is not a JSON object")
     elif mapping := next((f for f in FORMATS if not f.keys.isdisjoint(value) and f.claims(value)), None):
@@ -69,15 +57,10 @@ def contents(value: Any, depth: int = 0) -> Iterator[Found]:
             yield MalformedError(f"it has no {error}")
         except (TypeError, AttributeError, ValueError):
             yield MalformedError("one of its fields has the wrong type")
-    elif (inner := _wrapped(value)) is not None:
-        yield from contents(inner, depth + 1)
+    elif (inner := wrapped(value, texts)) is not None:
+        yield from contents(inner, texts, depth + 1)
     else:
         yield value
-
-
-def _wrapped(record: Record) -> Any:
-    inner = next((record[key] for key in WRAPPERS if isinstance(record.get(key), dict | list)), None)
-    return None if inner is None or has_text_key(record) else inner
 
 
 def _checked(post: Post) -> Post | MalformedError:
@@ -92,7 +75,9 @@ def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:
     """Put mapped posts in the post schema. A damaged id is null."""
     given = dict(zip(Post._fields, zip(*posts, strict=True), strict=True)) if posts else {}
     for name in ("id", "created_at"):
-        given[name] = tuple(None if each is None else str(each) for each in given.get(name, ()))
+        given[name] = tuple(
+            each if each is None or isinstance(each, str) else str(bare(each)) for each in given.get(name, ())
+        )
     frame = pl.DataFrame(
         [
             pl.Series(name, given.get(name, ()), pl.String if name == "created_at" else kind)
@@ -100,7 +85,7 @@ def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:
         ]
     )
     identity, platform = pl.col("id"), pl.col("platform")
-    return frame.with_columns(
+    return with_tags(frame).with_columns(
         id=pl.when(~identity.str.contains(ids.DAMAGED), identity != "").then(identity),
         text=pl.when(platform.is_in(UNESCAPED_PLATFORMS)).then("text").otherwise(unescape(frame["text"])),
         created_at=pl.coalesce(

@@ -11,11 +11,13 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.json
 
+from torhid.errors import TorhidError
 from torhid.readers.columns import LINE
 from torhid.readers.formats import MalformedError, contents, posts_frame
-from torhid.readers.layouts import has_text_key
+from torhid.readers.layouts import TEXT_KEYS, key, text_keys
 from torhid.readers.options import MAX_COLUMNS, MAX_DEPTH, Reading
-from torhid.readers.records import Post, Record
+from torhid.readers.records import Post, Record, bare
+from torhid.readers.repairs import whole_emoji
 from torhid.readers.streams import check_record, split_lines, whole_lines
 from torhid.readers.tables import as_cell
 
@@ -27,6 +29,8 @@ _PREAMBLE = r"\s*(?:window\.YTD\.[\w.]+\s*=\s*)?"
 _DOCUMENT = re.compile(_PREAMBLE + r'(?:\[\s*){0,1000}(?:\{\s*["}]|(?<=[\[\s])\]\s*$|\[\[)')
 _OBJECT_LINE = re.compile(r'(?:^|\r)\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 _BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*" + _PREAMBLE + r"[\s\[]*")
+_JOINT = re.compile(r'\}\s*(?=\{\s*")')
+_MORE_ON_LINE = re.compile(r'.*?\}[ \t]*,?[ \t]*\{ *"')
 _VALUE_START = re.compile(r"[^, \t\ufeff]")
 # Not floats: in such a column, a later long id would lose its last digits.
 _ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool: pa.bool_()}
@@ -67,7 +71,7 @@ def _regular_table(block: str) -> pl.DataFrame | None:
     try:
         first = orjson.loads(block[: block.index("\n")])
         schema = pa.schema({name: _ARROW_TYPES[type(value)] for name, value in first.items()})
-        if not has_text_key(first):
+        if not any(isinstance(value, str) and key(name) in TEXT_KEYS for name, value in first.items()):
             return None
         data = block.encode()
         table = pyarrow.json.read_json(
@@ -98,8 +102,24 @@ def _irregular_line(line: str, number: int, reading: Reading) -> Values:
             value, at = _lenient(line, start.start())
         except (ValueError, RecursionError) as error:
             reading.reject(number, _reason(error))
+            if joint := _JOINT.search(line, start.start()):
+                at = joint.end()
+                continue
+            if at:
+                _check_no_more(line, start.start(), number, error, reading)
             return
         yield value, number
+
+
+def _check_no_more(text: str, start: int, line: int, error: Exception, reading: Reading) -> None:
+    """Refuse a file in which a broken value hides where the next ones on its line begin."""
+    at = getattr(error, "pos", start)
+    if _MORE_ON_LINE.match(text, at) and not str(error).startswith("Unterminated"):
+        line += text.count("\n", start, at)
+        raise TorhidError(
+            f"{reading.name} is broken at {text[max(start, at - 30) : at + 10]!r} on line {line}: "
+            f"{_reason(error)}. The posts after that place cannot be told apart, so mend it first."
+        )
 
 
 def _lenient(text: str, start: int) -> tuple[Any, int]:
@@ -108,11 +128,6 @@ def _lenient(text: str, start: int) -> tuple[Any, int]:
     if text.find("\\ud", start, end) >= 0 or text.find("\\uD", start, end) >= 0:
         value = json.loads(whole_emoji(json.dumps(value, ensure_ascii=False)))
     return value, end
-
-
-def whole_emoji(text: str) -> str:
-    """Replace the half of an emoji that is left where a text was cut."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _reason(error: Exception) -> str:
@@ -144,8 +159,8 @@ def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
                 end = text.find(f"\n{indent}{{", start)
                 if end < 0 and block:
                     break
-                lost = "" if end >= 0 or "\n" in text[start:].strip() else ", nor is the rest of the line"
-                reading.reject(line, _reason(error) + lost * (not isinstance(error, RecursionError)))
+                _check_no_more(text, start, line, error, reading)
+                reading.reject(line, _reason(error))
                 end = end if end >= 0 else len(text)
             line, at = line + text.count("\n", start, end), end
         text = text[at:]
@@ -166,9 +181,10 @@ def _sort_out(batch: Values, reading: Reading) -> Iterator[pl.DataFrame]:
     posts: list[Post] = []
     rows: list[Record] = []
     row_lines: list[int] = []
+    texts = TEXT_KEYS | text_keys(reading.options.text_column)
     for value, line in chain(taken, values):
         try:
-            items = [_flattened(each) if isinstance(each, dict) else each for each in contents(value)]
+            items = [_flattened(each) if isinstance(each, dict) else each for each in contents(value, texts)]
         except RecursionError:
             items = [MalformedError(_TOO_DEEP)]
         for each in items:
@@ -215,14 +231,20 @@ def _flattened(record: Record, prefix: str = "", depth: int = 1) -> Record:
     """Name nested values as ``user.name``, and write lists as JSON."""
     row = {}
     for name, value in record.items():
-        if isinstance(value, dict) and depth < MAX_DEPTH:
-            row.update(_flattened(value, f"{prefix}{name}.", depth + 1))
-        elif isinstance(value, dict | list):
-            _check_depth(value, depth + 1)
-            row[prefix + name] = as_cell(value)
-        else:
+        if not isinstance(value, dict | list) or not isinstance(value := bare(value), dict | list):
             row[prefix + name] = value
+        elif isinstance(value, dict) and depth < MAX_DEPTH:
+            row.update(_flattened(value, f"{prefix}{name}.", depth + 1))
+        else:
+            _check_depth(value, depth + 1)
+            row[prefix + name] = _joined(value) if key(prefix + name) in TEXT_KEYS else as_cell(value)
     return row
+
+
+def _joined(pieces: Iterable[Any]) -> str | None:
+    """Join a text that Telegram has cut at its links and hashtags."""
+    texts: list[Any] = [each.get("text") if isinstance(each, dict) else each for each in pieces]
+    return "".join(texts) if all(isinstance(each, str) for each in texts) else as_cell(pieces)
 
 
 def _check_depth(value: Record | list[Any], depth: int) -> None:

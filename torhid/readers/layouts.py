@@ -19,6 +19,11 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
+def words(name: str) -> set[str]:
+    """Split a column's name: ``"userCreated_at"`` gives user, created and at."""
+    return set(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
 def _keys(names: str) -> tuple[str, ...]:
     return tuple(map(key, names.split()))
 
@@ -31,25 +36,33 @@ TEXT_GROUPS = [
     *map(_keys, ["record.text", "texto", "texte", "testo", "tekst", "текст", "本文"]),
 ]
 #: Taken for the text only where no column above is.
-LESSER_TEXTS = _keys("post caption comment comment_text tweets original_tweet selftext desc toot sentence")
+LESSER_TEXTS = _keys(
+    "post caption comment comment_text tweets original_tweet selftext desc toot sentence video_description "
+    "textOriginal textDisplay comment_body mensaje mensagem comentario comentário contenido conteúdo "
+    "contenu inhalt 微博正文 正文 内容"
+)
 TEXT_KEYS = frozenset(LESSER_TEXTS).union(*TEXT_GROUPS)
 
 #: For each field, the usual names of its column. The first that a table has is used.
 USUAL = {
     "id": _keys(
-        "id_str tweet_id tweet_id_str status_id id post_id toot_id message_id comment_id video_id uri"
+        "id_str tweet_id tweet_id_str status_id id comment_id reply_id post_id toot_id message_id video_id "
+        "uri"
     ),
     "time": _keys(
         "created_at timestamp_utc created_utc tweet_created_at tweet_created post_created_at datetime "
         "timestamp created published_at posted_at published create_time created_time tweet_date tweet_time "
-        "post_date date time timestamp_ms"
+        "post_date date_unixtime date time timestamp_ms"
     ),
     "clock": _keys("time"),
-    "offset": (),
+    "zone": _keys("timezone tz"),
     "author": _keys(
         "screen_name user_screen_name author.username user.username username author_handle user_handle "
-        "handle author from_user user author_name author_id user_id"
+        "handle author from_user user author_name author_id user_id commenter from sender sender_name "
+        "usuario usuário autor auteur autore utilisateur utente "
+        "nutzer benutzer gebruiker автор 用户昵称 用户名"
     ),
+    "title": _keys("title"),
     "lang": _keys("lang language tweet_language"),
     "platform": _keys("platform source_platform"),
     "is_retweet": _keys("is_retweet"),
@@ -57,10 +70,17 @@ USUAL = {
 }
 KNOWN_KEYS = TEXT_KEYS.union(*USUAL.values())
 
+#: A long id or a time, which no column is called.
+DATUM = re.compile(
+    r"['x]?\d{9,}(?:_\d+)?|\d[.,]\d+E\+\d\d|at://\S+"
+    r"|(?:\w{3},? )?\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T]\d\d?:[\w:.+ -]{2,30}"
+    r"|[\w ,]{6,20} \d\d:\d\d:\d\d[\w +-]{0,15}"
+)
 
-def has_text_key(record: Mapping[str, object]) -> bool:
-    """Say whether an object has a text of its own."""
-    return any(isinstance(value, str) and key(name) in TEXT_KEYS for name, value in record.items())
+
+def text_keys(text_column: str | None) -> frozenset[str]:
+    """Return the keys that the text may have."""
+    return frozenset([key(str(text_column))]) if text_column else TEXT_KEYS
 
 
 def filled(cell: pl.Expr) -> pl.Expr:
@@ -118,9 +138,14 @@ LAYOUTS = {
     ),
     "TAGS": Layout("id_str from_user text", "x", {"clock": ""}),
     "rtweet": Layout("status_id screen_name text", "x"),
-    "twint": Layout("date time timezone username tweet", "x", {"time": "date", "offset": "timezone"}),
+    "twint": Layout("date time timezone username tweet", "x", {"time": "date"}),
     "snscrape": Layout("id date renderedContent", "x", {"text": "rawContent content"}),
     "DMI-TCAT": Layout("id time from_user_name text", "x", {"time": "time", "author": "from_user_name"}),
+    "NodeXL": Layout(
+        "Vertex_1 Vertex_2 Tweet",
+        "x",
+        {"text": "Tweet", "id": "Imported_ID", "time": "Tweet_Date_(UTC)", "author": "Vertex_1"},
+    ),
     "4CAT": Layout("id timestamp author body", None, {"text": "body", "time": "unix_timestamp timestamp"}),
 }
 
@@ -134,9 +159,12 @@ def layout_of(keys: Collection[str]) -> Layout:
 
 def header_score(cells: Iterable[object], text_column: str | None) -> int:
     """Rate a row as the header of a table of posts. It is 0 if no cell names a text."""
-    keys = {key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
-    texts = {key(text_column)} if text_column else TEXT_KEYS
-    return 0 if keys.isdisjoint(texts) else len(keys & (KNOWN_KEYS | texts))
+    names = [cell for cell in cells if isinstance(cell, str) and len(cell) < 200]
+    keys = set(map(key, names))
+    texts = text_keys(text_column)
+    if keys.isdisjoint(texts) or any(map(DATUM.fullmatch, names)):
+        return 0
+    return len(keys & (KNOWN_KEYS | texts))
 
 
 def distinct_names(cells: Iterable[object]) -> list[str]:

@@ -1,6 +1,7 @@
 """What a user can say about a file that does not say it itself, and the limits on any file."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
 
@@ -31,10 +32,21 @@ class Options:
     timezone: str | None = None
     platform: str | None = None
     encoding: str | None = None
+    header: bool | str | Sequence[str] | None = None
+    year_first: bool | None = None
+
+    @property
+    def column_names(self) -> list[str]:
+        """The names that `header` gives to the columns of a file that has none."""
+        names = self.header.split(",") if isinstance(self.header, str) else self.header
+        return [] if names is None or isinstance(names, bool) else list(names)
 
     def __post_init__(self) -> None:
-        if self.day_first not in (None, True, False):
-            raise TorhidError(f"day_first must be True or False, not {self.day_first!r}.")
+        for name in ("day_first", "year_first"):
+            if (value := getattr(self, name)) not in (None, True, False):
+                raise TorhidError(f"{name} must be True or False, not {value!r}.")
+        if not isinstance(self.header, bool | str | list | tuple | None):
+            raise TorhidError(f"header must be True, False or the columns' names, not {self.header!r}.")
         try:
             ZoneInfo(self.timezone or "UTC")
         except (KeyError, ValueError, OSError, TypeError):
@@ -47,11 +59,15 @@ class Options:
 
 @dataclass(frozen=True)
 class Reading:
-    """One file being read: its name in messages, the user's options, and the account to keep."""
+    """One file being read: its name in messages, the user's options, and the account to keep.
+
+    A `doubtful` file, found among others, may be a note or a list, and has to show that it holds posts.
+    """
 
     name: str
     options: Options = field(default_factory=Options)
     account: Account = field(default_factory=Account)
+    doubtful: bool = False
 
     def reject(self, line: int, reason: str) -> None:
         """Record a row that cannot be read."""
@@ -60,6 +76,11 @@ class Reading:
 
 class NoPostsError(TorhidError):
     """A file is not a file of posts. Among other files in a folder, it is skipped with a notice."""
+
+    @classmethod
+    def aside(cls, name: str) -> "NoPostsError":
+        """Make the error for a note, list or codebook that lies beside the posts."""
+        return cls(f"{name} looks like notes or a list. If it holds posts, name it by itself.")
 
 
 def flag(option: str) -> str:

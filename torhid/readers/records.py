@@ -46,6 +46,13 @@ def dig(record: Any, *path: str) -> Any:
     return record
 
 
+def bare(value: Any) -> Any:
+    """Take a time or a number out of the object in which MongoDB exports it, such as ``{"$date": ...}``."""
+    while isinstance(value, dict) and len(value) == 1 and next(iter(value)).startswith(("$date", "$number")):
+        (value,) = value.values()
+    return value
+
+
 def retweet_text(author: str | None, original: str) -> str:
     """Write a retweet as X does, but whole."""
     return f"RT @{author}: {original}" if author else original

@@ -27,17 +27,26 @@ def _snscrape(tweet: Record) -> Iterator[Post]:
     )
 
 
+def _instagram(item: Record) -> Post:
+    """Map a post of Instagram's app or, under the second name of each field, of its web site."""
+    edges = dig(item, "edge_media_to_caption", "edges") or [None]
+    text = dig(item, "caption", "text") or dig(edges[0], "node", "text") or ""
+    author = dig(item, "user", "username") or dig(item, "owner", "username") or dig(item, "owner", "id")
+    return Post(
+        item["id"], text, item.get("taken_at") or item.get("taken_at_timestamp"), author, None, "instagram"
+    )
+
+
 def _zeeschuimer(item: Record) -> Iterator[Post]:
     site, data = item["source_platform"].removeprefix("www.").removesuffix(".com"), item["data"]
     if site in ("twitter", "x"):
-        yield from x.web_posts(data)
+        yield from x.V1.posts(data) if x.V1.claims(data) else x.web_posts(data)
     elif site == "tiktok":
         author = data.get("author")
         name = author.get("uniqueId") if isinstance(author, dict) else author
         yield Post(data["id"], data.get("desc") or "", data.get("createTime"), name, None, site)
     elif site == "instagram":
-        text = dig(data, "caption", "text") or ""
-        yield Post(data["id"], text, data.get("taken_at"), dig(data, "user", "username"), None, site)
+        yield _instagram(data)
     else:
         raise NotImplementedError(f"torhid does not read Zeeschuimer's items from {site}")
 

@@ -4,17 +4,19 @@ import logging
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Any
+from itertools import chain
+from typing import IO, Any, NamedTuple
 
 import polars as pl
 import pyarrow as pa
 
 from torhid.errors import TorhidError
 from torhid.readers.columns import LINE
-from torhid.readers.delimited import HEADER_LINES
-from torhid.readers.jsonfiles import cells, whole_emoji
-from torhid.readers.layouts import USUAL, distinct_names, header_score, key
-from torhid.readers.options import NoPostsError, Reading
+from torhid.readers.headers import HEADER_LINES, is_data, score_at
+from torhid.readers.jsonfiles import cells
+from torhid.readers.layouts import TEXT_GROUPS, USUAL, distinct_names, key
+from torhid.readers.options import NoPostsError, Options, Reading
+from torhid.readers.repairs import whole_emoji
 from torhid.readers.streams import check_inflation
 
 ROWS = 100_000
@@ -64,29 +66,30 @@ def parquet_tables(file: IO[bytes], reading: Reading) -> Iterator[pl.DataFrame]:
 
 
 def workbook_tables(data: bytes, reading: Reading) -> Iterator[pl.DataFrame]:
-    """Yield every sheet of an xlsx, xls or ods workbook that has a text column; failing that, the first."""
+    """Yield the sheets of an xlsx, xls or ods workbook that hold posts; failing that, the first."""
     import fastexcel
 
     # It would warn of every empty column.
     logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
+    declared = reading.options.column_names
     try:
         book = fastexcel.read_excel(data)
-        headers = {name: _header_row(book, name, reading) for name in book.sheet_names}
-        chosen = {name: row for name, (score, row) in headers.items() if score} or {book.sheet_names[0]: 0}
-        for name, row in chosen.items():
-            sheet = _cells(book, name, row)
-            sheet.columns = distinct_names(None if n.startswith("__UNNAMED__") else n for n in sheet.columns)
+        for name, header in _sheets_of_posts(book, reading).items():
+            sheet = _cells(book, name, header.row)
+            given = [None if header.row is None or n.startswith("__UNNAMED__") else n for n in sheet.columns]
+            sheet.columns = distinct_names([*declared, *given[len(declared) :]][: sheet.width])
+            first = 1 if header.row is None else header.row + 2
             whole = [
                 c.name for c in sheet if c.dtype.is_float() and ((c == c.floor()) & (c.abs() < 1e15)).all()
             ]
-            yield sheet.with_columns(pl.col(whole).cast(pl.Int64)).with_row_index(LINE, row + 2)
+            yield sheet.with_columns(pl.col(whole).cast(pl.Int64)).with_row_index(LINE, first)
     except fastexcel.FastExcelError:
         raise NoPostsError(
             f"{reading.name} is not a workbook that can be read. Save it as xlsx or CSV."
         ) from None
 
 
-def _cells(book: Any, sheet: str, header_row: int) -> pl.DataFrame:
+def _cells(book: Any, sheet: str, header_row: int | None) -> pl.DataFrame:
     import fastexcel
 
     def load(**how: str) -> pl.DataFrame:
@@ -108,12 +111,41 @@ def _cells(book: Any, sheet: str, header_row: int) -> pl.DataFrame:
     )
 
 
-def _header_row(book: Any, sheet: str, reading: Reading) -> tuple[int, int]:
-    top = book.load_sheet(
-        sheet, header_row=None, skip_rows=0, n_rows=HEADER_LINES, dtypes="string"
-    ).to_polars()
-    scores = [header_score(row, reading.options.text_column) for row in top.iter_rows()] or [0]
-    return max(scores), scores.index(max(scores))
+class _SheetHeader(NamedTuple):
+    """A sheet's likeliest header: its score, its row (None if the sheet has none) and its keys."""
+
+    score: int
+    row: int | None
+    keys: frozenset[str]
+
+
+def _sheets_of_posts(book: Any, reading: Reading) -> dict[str, _SheetHeader]:
+    """Choose the sheet with the best header, and those that are not just a codebook or notes beside it."""
+    headers = {name: header for name in book.sheet_names if (header := _header(book, name, reading.options))}
+    if not headers:
+        return {book.sheet_names[0]: _SheetHeader(0, 0, frozenset())}
+    best = max(headers.values(), key=lambda each: (each.score, each.row is None))
+
+    def holds_posts(header: _SheetHeader) -> bool:
+        named_text = not header.keys.isdisjoint(chain(*TEXT_GROUPS)) and (header.score > 1 or header.row == 0)
+        return header.keys == best.keys or header.score > 2 or (named_text and header.score > 0)
+
+    chosen = {name: header for name, header in headers.items() if holds_posts(header)}
+    if skipped := ", ".join(repr(name) for name in headers if name not in chosen):
+        reading.account.note(f"Skipped sheets of {reading.name} that do not look like posts: {skipped}.")
+    return chosen
+
+
+def _header(book: Any, sheet: str, options: Options) -> _SheetHeader | None:
+    top = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=HEADER_LINES, dtypes="string")
+    rows = top.to_polars().fill_null("").rows()
+    if not any(map(any, rows)):
+        return None
+    scores = [score_at(rows, number, options) for number in range(len(rows))]
+    if options.header not in (None, True) or (options.header is None and not any(scores) and is_data(rows)):
+        return _SheetHeader(0, None, frozenset(map(str, range(top.width))))
+    row = scores.index(max(scores)) if any(scores) else list(map(any, rows)).index(True)
+    return _SheetHeader(scores[row], row, frozenset(map(key, rows[row])))
 
 
 def check_zip(file: IO[bytes], reading: Reading) -> None:

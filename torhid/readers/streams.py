@@ -5,32 +5,42 @@ import codecs
 import gzip
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from io import BufferedIOBase, BufferedReader
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import Any
 
 from torhid.errors import TorhidError
 from torhid.readers.options import FREE_INFLATION, MAX_INFLATION, MAX_RECORD, Reading, flag
 
-if TYPE_CHECKING:
-    from bs4.dammit import UnicodeDammit
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 BLOCK = 4_000_000
 
-# Not a continuation byte of UTF-8, nor the second half of a UTF-16 pair in either byte order.
-_CHARACTER_START = re.compile(rb"[^\x80-\xbf\xdc-\xdf][^\xdc-\xdf]")
 _UNPACKERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    # Reddit's dumps are packed with the longest window.
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(
+        zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}
+    ),
 }
+_CUT_CHARACTER = (b"\xf0\x9f", b"\xe2\x80")
+# A quotation is taken whole, since the end of „Spaß“ or « café » would pass for UTF-8.
+_WESTERN = re.compile(rb'\x84[^\r\n"]{,999}?\x93|\x93[^\r\n"]{,999}?\x94|\xab[^\r\n"]{,999}?\xbb|.', re.S)
 
 
 def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
     """Yield a file's bytes, unpacked, `BLOCK` or so at a time."""
     head = file.peek(8)
-    unpack = next((each for magic, each in _UNPACKERS.items() if head.startswith(magic)), None)
+    unpack = next((each for magic, each in _UNPACKERS.items() if re.match(magic, head)), None)
     if unpack is None:
         yield from iter(lambda: file.read(BLOCK), b"")
         return
@@ -48,7 +58,7 @@ def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
     except EOFError:
         reading.reject(lines, "the compressed file is cut short here")
         del held[held.rfind(b"\n") + 1 or len(held) :]
-    except (gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+    except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise TorhidError(f"{reading.name} is damaged ({error}). Copy or download it again.") from None
     yield from (bytes(held[start : start + BLOCK]) for start in range(0, len(held), BLOCK))
 
@@ -62,55 +72,41 @@ def check_inflation(unpacked: int, packed: int, reading: Reading) -> None:
         )
 
 
-def decode(data: bytes) -> str:
-    """Turn bytes into text: as their byte-order mark says, else as UTF-8, Windows-1252 or Latin-1."""
-    return _decoded(data, None).unicode_markup or ""
+def _stray_bytes(error: Any) -> tuple[str, int]:
+    """Say what undecodable bytes stand for: one damaged character, or Windows-1252 in place of UTF-8."""
+    stray = _WESTERN.match(error.object, error.start)
+    if not stray or error.encoding != "utf-8" or error.object.startswith(_CUT_CHARACTER, error.start):
+        return "\ufffd", error.end
+    return stray[0].decode("cp1252", "replace"), stray.end()
 
 
-def _decoded(data: bytes, marked: str | None) -> "UnicodeDammit":
-    from bs4.dammit import UnicodeDammit
-
-    return UnicodeDammit(
-        data, [marked] if marked else [], user_encodings=["utf-8", "windows-1252", "latin-1"]
-    )
-
-
-def _texts(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
-    marked = None
-    for block in _whole_characters(data):
-        decoded = _decoded(block, marked)
-        marked = marked or decoded.detector.sniffed_encoding
-        if decoded.original_encoding in ("windows-1252", "latin-1") and len(block) > 4:
-            reading.account.note(
-                f"{reading.name} has lines that are not UTF-8, which were read as Western European. If their "
-                f"letters look wrong, name the file's encoding with {flag('encoding')}."
-            )
-            # One damaged line must not garble the others.
-            yield "".join(map(decode, block.splitlines(keepends=True)))
-        else:
-            yield decoded.unicode_markup or ""
-
-
-def _whole_characters(data: Iterable[bytes]) -> Iterator[bytes]:
-    """Cut bytes only where that splits no character, whether they are UTF-8 or UTF-16."""
-    rest = b""
-    for chunk in data:
-        block = rest + chunk
-        places = range((len(block) - 2) & ~1, -1, -2)[:1000]
-        end = next((place for place in places if _CHARACTER_START.match(block, place)), len(block))
-        if end:
-            yield block[:end]
-        rest = block[end:]
-    if rest:
-        yield rest
+codecs.register_error("torhid", _stray_bytes)
 
 
 def text_blocks(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
-    """Decode chunks of bytes. A block may end anywhere in a line."""
-    encoding = reading.options.encoding
-    texts = codecs.iterdecode(data, encoding, "replace") if encoding else _texts(data, reading)
-    for number, text in enumerate(texts):
-        yield text if number else text.lstrip("\ufeff")
+    """Decode chunks of bytes, as UTF-8 unless the user or a byte-order mark says otherwise."""
+    from bs4.dammit import EncodingDetector
+
+    rest = iter(data)
+    head, named = next(rest, b""), reading.options.encoding
+    encoding = named or EncodingDetector.strip_byte_order_mark(head)[1] or "utf-8"
+    decoder = codecs.getincrementaldecoder(encoding)("replace" if named else "torhid")
+    growth = 0
+    for chunk in chain([head], rest, [b""]):
+        text = decoder.decode(chunk, final=not chunk)
+        growth += len(text.encode()) - len(chunk) if encoding == "utf-8" else 0
+        if text:
+            yield text.lstrip("\ufeff") if chunk is head else text
+    reading.account.note(
+        f"{reading.name} has bytes that are not UTF-8, which were read as Western European. If its letters "
+        f"look wrong, name its encoding with {flag('encoding')}.",
+        growth > 0 and not named,
+    )
+
+
+def decode(data: bytes) -> str:
+    """Turn a whole file's bytes into text."""
+    return "".join(text_blocks([data], Reading("")))
 
 
 def whole_lines(blocks: Iterable[str], reading: Reading) -> Iterator[str]:

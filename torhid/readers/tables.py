@@ -1,39 +1,58 @@
 """A table of any tool, mapped batch by batch onto the post schema."""
 
 import json
-from collections.abc import Callable, Iterable
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 
 import polars as pl
 
-from torhid.errors import TorhidError
 from torhid.posts import SCHEMA
-from torhid.readers import ids
+from torhid.readers import ids, likeness
 from torhid.readers.columns import LINE, Columns
 from torhid.readers.entities import unescape
 from torhid.readers.layouts import OWN, UNESCAPED_PLATFORMS, filled, key
-from torhid.readers.options import MAX_TEXT, Reading, flag
-from torhid.readers.times import day_and_month, read_times
+from torhid.readers.options import MAX_TEXT, NoPostsError, Reading, flag
+from torhid.readers.repairs import repaired
+from torhid.readers.table_times import TableTimes
+from torhid.readers.tags import listed, with_tags
 from torhid.spreadsheet import restore
 
 #: Columns that torhid's results add. A table's own columns of these names are kept as ``source_NAME``.
 RESULT_COLUMNS = ("hashtags", "score", "reason")
 
 _NOTHING = pl.lit(None, pl.String)
+# What Reddit leaves in place of a text or an author.
+_TAKEN_DOWN = ["[removed]", "[deleted]"]
 
 
 class TableMapper:
-    """Maps the batches of one file. `again` reads them anew, for dates that only a later row explains."""
+    """Maps the batches of one file. `again` reads them anew, for dates that only a later row explains.
+
+    Attributes
+    ----------
+    guess_text : bool
+        Whether a column may be taken for the text by its cells alone.
+    columns : Columns, optional
+        Those of the last batch.
+    """
 
     def __init__(self, reading: Reading, again: Callable[[], Iterable[pl.DataFrame]]) -> None:
         self._reading, self._again = reading, again
-        self._day_first = reading.options.day_first
+        self._times = TableTimes(reading, self._with_columns_again)
         self._platforms: list[str | None] = []
+        self.guess_text = True
+        self.columns: Columns | None = None
+
+    def _with_columns_again(self) -> Iterator[tuple[pl.DataFrame, Columns]]:
+        for table in map(restore, self._again()):
+            with suppress(NoPostsError):
+                yield table, Columns(table, self._reading, self.columns)
 
     def __call__(self, table: pl.DataFrame) -> pl.DataFrame:
         """Return a batch's posts. Missing and damaged ids are null."""
         table = restore(table)
-        columns = Columns(table, self._reading)
+        columns = self.columns = Columns(table, self._reading, self.columns, self.guess_text)
         table, text = self._rows_with_text(table, columns)
         own = columns.layout is OWN
 
@@ -65,8 +84,8 @@ class TableMapper:
         )
         if not own:
             posts = self._tidied(posts, table, columns, cells("original"))
-        used = [*columns.texts[:1], *columns.named.values(), LINE]
-        if own or posts["tags"].count():
+        used = [*columns.used_up, LINE]
+        if own or table.schema.get("tags") == SCHEMA["tags"]:
             used += ["tags", *(RESULT_COLUMNS if own else ())]
         return posts.hstack(_extras(table.drop(used, strict=False)))
 
@@ -75,6 +94,15 @@ class TableMapper:
         if len(choices) > 1:
             choices = [pl.when(filled(each)).then(each) for each in choices] + choices
         text = table.select(text=pl.coalesce(choices)).to_series()
+        if columns.layout is not OWN:
+            text = text.set(text.is_in(_TAKEN_DOWN).fill_null(False), None)
+        if name := columns.named.get("title"):
+            title = table[name].cast(pl.String)
+            parts = [
+                pl.when(filled(pl.lit(each))).then(each) for each in (title, text.set(text == title, None))
+            ]
+            joined = pl.select(pl.concat_str(parts, separator="\n\n", ignore_nulls=True)).to_series()
+            text = joined.zip_with(joined != "", text).rename("text")
         is_post = text.str.contains(r"\S").fill_null(False)
         if name := columns.named.get("id"):
             identity = table[name].cast(pl.String)
@@ -83,11 +111,16 @@ class TableMapper:
             # In files joined end to end, the header comes again.
             is_post &= ~((identity == name) & text.is_in(columns.texts)).fill_null(False)
         self._reading.account.not_posts += int((~is_post).sum())
+        faults = {}
         if (text.str.len_bytes() > MAX_TEXT).any():
-            too_long = (text.str.len_chars() > MAX_TEXT).fill_null(False) & is_post
-            for line in table[LINE].filter(too_long):
-                self._reading.reject(line, f"its text has over {MAX_TEXT:,} characters")
-            is_post &= ~too_long
+            faults[f"its text has over {MAX_TEXT:,} characters"] = text.str.len_chars() > MAX_TEXT
+        if name and columns.layout is not OWN and likeness.share(identity.head(100), r"^\d+$") >= 0.5:
+            worded = identity.str.contains(r"\S\s+\S")
+            faults["it has words in place of an id, as the rest of a broken row would"] = worded
+        for reason, faulty in faults.items():
+            for line in table[LINE].filter(faulty & is_post):
+                self._reading.reject(line, reason)
+            is_post &= ~faulty.fill_null(False)
         return table.filter(is_post), text.filter(is_post).fill_null("")
 
     def _ids(self, table: pl.DataFrame, columns: Columns) -> pl.Series:
@@ -115,57 +148,6 @@ class TableMapper:
             )
         return identity.set(damaged, None)
 
-    def _times(self, table: pl.DataFrame, columns: Columns) -> pl.Series:
-        written = _written_times(table, columns)
-        if self._day_first is None and written.dtype == pl.String and _has_numeric_dates(written):
-            self._day_first = self._order_of_dates()
-        zone, account = self._reading.options.timezone, self._reading.account
-        times, zoneless = read_times(written, bool(self._day_first), zone)
-        advice = "" if zone else f" If that is wrong, name their zone with {flag('timezone')}."
-        account.note(
-            f"{{n}} {{time has no zone and was|times have no zone and were}} "
-            f"taken as {zone or 'UTC'}.{advice}",
-            zoneless,
-        )
-        if times.count() < written.count():
-            unread = pl.DataFrame([written.rename("written"), table[LINE]]).filter(times.is_null())
-            unread = unread.filter(filled(pl.col("written")))
-            if unread.height:
-                start = f"{{n}} {{time|times}} in {self._reading.name} could not be read, such as "
-                value, line = unread.row(0)
-                fresh = f"{start}{str(value)[:40]!r} on line {line}. Such posts are kept."
-                account.note(next((c for c in account.caveats if c.startswith(start)), fresh), unread.height)
-        return times
-
-    def _order_of_dates(self) -> bool:
-        """Say whether the file's dates have the day first, or stop if nothing in the file tells."""
-        example = None
-        for table in map(restore, self._again()):
-            columns = Columns(table, self._reading)
-            written = _written_times(table, columns).cast(pl.String)
-            parts = day_and_month(written)
-            first, second = parts["first"], parts["second"]
-            evidence = {
-                True: ((first > 12) & (second <= 12)).any(),
-                False: ((second > 12) & (first <= 12)).any(),
-            }
-            if not any(evidence.values()):
-                dotted = bool((parts["mark"] == ".").any())
-                evidence = {order: _ids_agree(table, columns, written, order) for order in evidence}
-                evidence[True] |= dotted and not evidence[False]
-            elif all(evidence.values()):
-                example = written.filter(second > 12)[0]
-                break
-            if evidence[True] != evidence[False]:
-                return evidence[True]
-            example = example or next(iter(written.filter(first != second)), None)
-        if example:
-            raise TorhidError(
-                f"In {self._reading.name}, dates such as {example!r} may have the day or the month first. "
-                "Say which with --day-first or --month-first (day_first=True or False in Python)."
-            )
-        return False
-
     def _tidied(
         self, posts: pl.DataFrame, table: pl.DataFrame, columns: Columns, original: pl.Expr
     ) -> pl.DataFrame:
@@ -187,9 +169,12 @@ class TableMapper:
         plain = posts["platform"].is_in(UNESCAPED_PLATFORMS).fill_null(False)
         from_id = pl.when(pl.col("platform") == "x").then(ids.x_time(pl.col("id")))
         timed = posts["created_at"].count()
+        # A user who names the encoding has said what the letters are.
+        mend = partial(repaired, twice_encoded=not self._reading.options.encoding)
+        posts = posts.with_columns(mend(posts["text"]), mend(posts["author"]))
         posts = posts.with_columns(
             text=posts["text"].zip_with(plain, unescape(posts["text"])),
-            author=pl.col("author").str.strip_prefix("@"),
+            author=pl.when(~pl.col("author").is_in(_TAKEN_DOWN)).then(pl.col("author").str.strip_prefix("@")),
             is_retweet=pl.coalesce("is_retweet", pl.col("text").str.starts_with("RT @")),
             created_at=pl.coalesce("created_at", from_id),
         )
@@ -198,40 +183,10 @@ class TableMapper:
             f"{flag('platform')}.",
             posts["created_at"].count() - timed,
         )
-        return posts
-
-
-def _written_times(table: pl.DataFrame, columns: Columns) -> pl.Series:
-    if "time" not in columns.named:
-        return pl.repeat(None, table.height, dtype=SCHEMA["created_at"], eager=True)
-    written = table[columns.named["time"]]
-    if "clock" not in columns.named:
-        return written
-    date = pl.lit(written).cast(pl.String).str.replace(" 00:00:00.*", "")
-    clock = pl.col(columns.named["clock"]).cast(pl.String)
-    offset = _NOTHING
-    if name := columns.named.get("offset"):
-        # A spreadsheet turns +0100 into 100.
-        number = (
-            pl.col(name).cast(pl.String).str.replace(":", "").cast(pl.Float64, strict=False).cast(pl.Int32)
-        )
-        offset = pl.when(number < 0).then(pl.lit("-")).otherwise(pl.lit("+")) + number.abs().cast(
-            pl.String
-        ).str.zfill(4)
-    return table.select(date + (" " + clock + offset.fill_null("")).fill_null("")).to_series()
-
-
-def _has_numeric_dates(written: pl.Series) -> bool:
-    return bool(written.str.contains(r"^\s*\d\d?[/.-] ?\d\d?[/.-]").any())
-
-
-def _ids_agree(table: pl.DataFrame, columns: Columns, written: pl.Series, day_first: bool) -> bool:
-    """Say whether X's ids fall on these dates. Even a damaged id tells the day."""
-    if "id" not in columns.named:
-        return False
-    rough = ids.as_text(table[columns.named["id"]]).str.replace(",", ".").cast(pl.Float64, strict=False)
-    gap = (ids.x_time(pl.lit(rough)) - read_times(written, day_first)[0]).abs()
-    return bool((pl.select((gap < timedelta(days=2)).mean()).item() or 0) > 0.95)
+        stated = table[columns.hashtags] if columns.hashtags else None
+        if stated is not None:
+            stated = listed(mend(_plain(stated).cast(pl.String)))
+        return with_tags(posts, stated)
 
 
 def _platform_name(written: pl.Expr) -> pl.Expr:

@@ -1,8 +1,10 @@
 """Times, however they are spelled, as UTC."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import polars as pl
 import pyarrow as pa
@@ -24,9 +26,25 @@ _SPELLINGS = [
     "%Y-%m-%d %I:%M %p",
     "%a, %d %b %Y %H:%M:%S %z",
 ]
-_DAY_AND_MONTH = r"^(\d{1,2})([/.-]) ?(\d{1,2})[/.-] ?(\d{4}|\d\d)\b,?"
+#: The three numbers of a date such as 8/7/15, which may follow a weekday or a time of day.
+_SHORT_DATE = (
+    r"^(?:\p{L}+\.?,? +)?(?:(?<clock>\d\d?:[\d:]+(?: ?[AaPp][Mm])?)[ ,·-]+)?"
+    r"(?<first>\d\d?)(?<mark>[/.-]) ?(?<second>\d\d?)[/.-] ?(?<third>\d{4}|\d\d)(?:\b,?|T)(?<rest>.*)"
+)
+_YEAR_MONTH_DAY = {
+    "dmy": "${third}-${second}-${first}",
+    "mdy": "${third}-${first}-${second}",
+    "ymd": "${first}-${second}-${third}",
+}
+# Quotes, and what programs print around them, as in Timestamp('...').
+_WRAPPED = r"""^(?:\w*\(|[=b])?["']+([^"']*)["']+(?:,.*)?\)?$"""
+_ZONE_NAME = r"^(.*\d(?: ?[AP]M)?) \[?([A-Z][a-z]+/[\w/+-]+|[A-Z][\w. ]+ Time)\]?$"
+# dateutil would choose an order for these, one value at a time.
+_NO_ORDER = re.compile(
+    r"\d{4}-(?:1[3-9]|[2-9]\d)-|(?<![\d:/.+-])\d\d?([ /.-]) ?\d\d?\1 ?\d\d(?:\d\d)?(?![\d:])"
+)
 # Abbreviations with two common meanings (CST, IST, BST) are left out: such a time counts as unreadable.
-_ZONE_HOURS = {
+ZONE_HOURS = {
     **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3},
     **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "BRT": -3},
     **{"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
@@ -34,8 +52,10 @@ _ZONE_HOURS = {
 _SPREADSHEET_1970 = 25_569
 
 
-def read_times(values: pl.Series, day_first: bool = False, zone: str | None = None) -> tuple[pl.Series, int]:
+def read_times(values: pl.Series, order: str = "mdy", zone: str | None = None) -> tuple[pl.Series, int]:
     """Return the times, null where unreadable, and how many had no zone and were taken to be in `zone`.
+
+    `order` is that of the day, month and year in dates such as 8/7/15.
 
     >>> times, zoneless = read_times(pl.Series(["2026-03-01T00:30+02:00", "1 March 2026", "1772323200"]))
     >>> times.dt.to_string("%F %R").to_list(), zoneless
@@ -46,7 +66,7 @@ def read_times(values: pl.Series, day_first: bool = False, zone: str | None = No
     elif values.dtype in (pl.Datetime, pl.Date):
         found = [values.cast(LOCAL)]
     else:
-        found = _parse(values.cast(pl.String), day_first)
+        found = _parse(values.cast(pl.String), order)
     times = pl.coalesce(_in_utc(pl.lit(each), zone if each.dtype == LOCAL else "UTC") for each in found)
     sane = pl.when(times.dt.year().is_between(1971, 2200)).then(times)
     return pl.select(created_at=sane).to_series(), sum(each.count() for each in found if each.dtype == LOCAL)
@@ -57,7 +77,7 @@ def _in_utc(times: pl.Expr, zone: str | None) -> pl.Expr:
     return placed.dt.convert_time_zone("UTC")
 
 
-def _parse(written: pl.Series, day_first: bool) -> list[pl.Series]:
+def _parse(written: pl.Series, order: str) -> list[pl.Series]:
     """Return columns of times, in UTC or local. Each value is in one of them at most."""
     found: list[pl.Series] = []
     left = written
@@ -79,8 +99,12 @@ def _parse(written: pl.Series, day_first: bool) -> list[pl.Series]:
             return [pl.Series(written.to_arrow().cast(pa.timestamp("us", "UTC")))]
     if take_spellings():
         return found
-    left = _tidied(left, day_first)
-    if any(take(each) for each in _numbers(left)) or take_spellings():
+    left = _tidied(left, order)
+    if (
+        any(take(each) for each in _numbers(left))
+        or take_spellings()
+        or any(map(take, _in_named_zones(left)))
+    ):
         return found
     parsed = {each: _any_spelling(each) for each in left.drop_nulls().unique()}
     for kind in (IN_UTC, LOCAL):
@@ -90,23 +114,48 @@ def _parse(written: pl.Series, day_first: bool) -> list[pl.Series]:
     return found
 
 
+def _in_named_zones(written: pl.Series) -> Iterator[pl.Series]:
+    """Read the times that end in a zone's full name, one zone at a time."""
+    times, names = written.str.extract_groups(_ZONE_NAME).struct.unnest()
+    for name in names.drop_nulls().unique():
+        if zone := zone_named(name):
+            yield read_times(times.set(names.ne_missing(name), None), zone=zone)[0]
+
+
+def zone_named(name: str) -> str | None:
+    """Find a zone by its usual name, such as Europe/Lisbon, or by the one that Windows gives it."""
+    from babel.core import get_global
+
+    windows = get_global("windows_zone_mapping")
+    zone = str(windows.get(re.sub("(Daylight|Summer) Time", "Standard Time", name), name))
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(zone).key
+    return None
+
+
 def _spelled(written: pl.Series, spelling: str) -> pl.Series:
     times = written.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
     # %Y also takes the 8 of 8-7-15.
     return times.set((times.dt.year() < 1000).fill_null(False), None)
 
 
-def _tidied(written: pl.Series, day_first: bool) -> pl.Series:
+def _bare(written: pl.Series) -> pl.Series:
+    return written.str.normalize("NFKC").str.strip_chars().str.replace(_WRAPPED, "${1}")
+
+
+def _tidied(written: pl.Series, order: str) -> pl.Series:
     """Put the year first in numeric dates, and spell UTC one way."""
-    written = written.str.normalize("NFKC").str.strip_chars()
-    order = "${4}-${3}-${1}" if day_first else "${4}-${1}-${3}"
+    written = _bare(written)
     # The Y marks a reordered date until its century is known.
     return (
-        written.str.replace(_DAY_AND_MONTH, f"Y{order}")
+        written.str.replace(_SHORT_DATE, f"Y{_YEAR_MONTH_DAY[order]} ${{clock}} ${{rest}}")
+        .str.replace(r"^(Y\S+) +(\S*) *", "${1} ${2} ")
+        .str.strip_chars_end()
         .str.replace(r"^Y([0-6]\d)-", "20${1}-")
         .str.replace(r"^Y(\d\d)-", "19${1}-")
         .str.strip_prefix("Y")
-        .str.replace(r"^(\d{4})[/.](\d\d?)[/.](\d\d?)", "${1}-${2}-${3}")
+        .str.replace(r"^(\d{4})[/.年] ?(\d\d?)[/.月] ?(\d\d?)日?", "${1}-${2}-${3}")
+        .str.replace(r"([+-]\d{4}) \(.*\)$", "${1}")
         .str.replace(r"^(20\d\d)([01]\d)([0-3]\d)$", "${1}-${2}-${3}")
         .str.replace(r" ?(?:UTC|GMT) ?([+-]\d)", "${1}")
         .str.replace(r" ?(?:UTC|GMT)$", "+00:00")
@@ -131,9 +180,9 @@ def _any_spelling(written: str) -> datetime | None:
     from dateutil import parser
 
     def offset(name: str | None, seconds: int | None) -> int | None:
-        return _ZONE_HOURS[name] * 3600 if name and seconds is None else seconds
+        return ZONE_HOURS[name] * 3600 if name and seconds is None else seconds
 
-    if len(written) > 100 or not re.search(r"\d{4}|[a-zA-Z]{3}.+\d\d", written):
+    if len(written) > 100 or not re.search(r"\d{4}|[a-zA-Z]{3}.+\d\d", written) or _NO_ORDER.search(written):
         return None
     try:
         # A missing year, month or day would be taken from the default, and then the two would differ.
@@ -146,11 +195,8 @@ def _any_spelling(written: str) -> datetime | None:
         return None
 
 
-def day_and_month(written: pl.Series) -> pl.DataFrame:
-    """Split dates like 8/7/15 into `first`, `mark` and `second`. Other values give nulls."""
-    parts = written.str.strip_chars().str.extract_groups(_DAY_AND_MONTH).struct.unnest()
-    return parts.select(
-        first=pl.col("1").cast(pl.Int8, strict=False),
-        mark="2",
-        second=pl.col("3").cast(pl.Int8, strict=False),
-    )
+def short_dates(written: pl.Series) -> pl.DataFrame:
+    """Split dates like 8/7/15 into `first`, `mark`, `second` and `third`, beside how they are `written`."""
+    parts = _bare(written).str.extract_groups(_SHORT_DATE).struct.unnest()
+    numbers = pl.col("first", "second", "third").cast(pl.Int16, strict=False)
+    return parts.select(numbers, "mark", written=written).drop_nulls()

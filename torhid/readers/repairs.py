@@ -1,0 +1,65 @@
+"""Texts that a program garbled before it wrote them into a table."""
+
+import ast
+import re
+import sys
+import warnings
+from contextlib import suppress
+
+import polars as pl
+
+# UTF-8 that was read as Latin-1 or Windows-1252: a byte that starts a character, and one that continues it.
+_TWICE_ENCODED = "[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+_BYTES_LITERAL = r"""^b(?:'.*'|".*")$"""
+_R_ESCAPE = r"<U\+([0-9A-F]{4,8})>"
+_R_BYTES = r"(?:<[89a-f][0-9a-f]>){2,}"
+_PYTHON_BYTES = r"(?:\\x[89a-f][0-9a-f]){2,}"
+_PYTHON_ESCAPE = r"\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}"
+# One that stands alone is more likely what its author typed.
+_JOINED_ESCAPES = rf"(?<=[\w#])(?:{_PYTHON_ESCAPE})+|(?:{_PYTHON_ESCAPE}){{2,}}|(?:{_PYTHON_ESCAPE})(?=\w)"
+
+
+def repaired(texts: pl.Series, twice_encoded: bool = True) -> pl.Series:
+    r"""Turn R's and Python's escapes into characters and, with `twice_encoded`, undo a second encoding.
+
+    >>> repaired(pl.Series(["caf<U+00E9>", r"b'caf\xc3\xa9'", "cafÃ©", "café"])).to_list()
+    ['café', 'café', 'café', 'café']
+    """
+    signs = [_BYTES_LITERAL, _R_ESCAPE, _R_BYTES, _PYTHON_BYTES, _PYTHON_ESCAPE]
+    suspect = texts.str.contains("|".join([*signs, _TWICE_ENCODED] if twice_encoded else signs))
+    if not suspect.any():
+        return texts
+    mended = {text: _unescaped(text) for text in texts.filter(suspect).unique()}
+    if twice_encoded:
+        mended = {text: _encoded_once(plain) for text, plain in mended.items()}
+    return texts.replace(mended)
+
+
+def _unescaped(text: str) -> str:
+    if re.match(_BYTES_LITERAL, text):
+        with suppress(ValueError, SyntaxError, AttributeError), warnings.catch_warnings(action="ignore"):
+            return str(ast.literal_eval(text).decode("utf-8", "replace"))
+    text = re.sub(_R_ESCAPE, lambda found: chr(min(int(found[1], 16), sys.maxunicode)), text)
+    text = re.sub(_JOINED_ESCAPES, lambda found: found[0].encode().decode("unicode_escape"), text)
+    return whole_emoji(re.sub(f"{_R_BYTES}|{_PYTHON_BYTES}", _from_bytes, text))
+
+
+def _from_bytes(found: re.Match[str]) -> str:
+    with suppress(UnicodeDecodeError):
+        return bytes.fromhex(re.sub(r"[<>\\x]", "", found[0])).decode("utf-8", "surrogatepass")
+    return found[0]
+
+
+def _encoded_once(text: str) -> str:
+    if not re.search(_TWICE_ENCODED, text):
+        return text
+    from ftfy import fix_encoding_and_explain
+
+    mended, steps = fix_encoding_and_explain(text)
+    # ftfy would also tidy control characters, in a text that was encoded only once.
+    return mended if any("utf" in how for _, how in steps or ()) else text
+
+
+def whole_emoji(text: str) -> str:
+    """Join the halves of each emoji, and replace a half that is left where a text was cut."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
