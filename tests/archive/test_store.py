@@ -117,6 +117,7 @@ def test_files_with_other_columns_and_types_share_an_archive(store):
     assert len(torhid.read([store.folder, posts([0, 9])])) == 7
 
 
+@pytest.mark.slow
 def test_small_appends_are_merged_without_disturbing_an_open_archive(store):
     store.add(posts([0, 1]))
     opened = store.open()

@@ -47,6 +47,7 @@ def check_a_second_run_completes(files, folder):
 
 
 # While starting the archive, among the second file's parts, and just before its commit.
+@pytest.mark.slow
 @pytest.mark.parametrize(("sync", "left"), [(1, None), (6, 10), (9, 10)])
 def test_a_killed_import_leaves_whole_files(sync, left, files, tmp_path):
     process = start(tmp_path, IMPORT.format(trouble=KILL_AT_SYNC.format(sync)), "a.csv", "b.csv")
@@ -57,6 +58,7 @@ def test_a_killed_import_leaves_whole_files(sync, left, files, tmp_path):
     check_a_second_run_completes(files, tmp_path / "archive")
 
 
+@pytest.mark.slow
 def test_an_import_that_runs_out_of_room_leaves_whole_files(files, tmp_path):
     no_room = "resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))"
     process = start(tmp_path, IMPORT.format(trouble=no_room), "a.csv", "b.csv")
@@ -80,6 +82,7 @@ print(kept)
 """
 
 
+@pytest.mark.slow
 def test_two_writers_lose_and_double_nothing(tmp_path):
     writers = [start(tmp_path, APPEND, name) for name in ("one", "two")]
     outputs = [each.communicate() for each in writers]

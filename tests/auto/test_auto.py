@@ -70,6 +70,7 @@ ONE_VOICE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ONE_VOICE)
 def test_one_voice_cannot_nominate_a_term(corpus, kind):
     texts, author = ONE_VOICE[kind]
@@ -92,6 +93,7 @@ def test_directions_change_the_result(corpus, topic):
     assert not {"#nicu", "nicu"} & {*rejected.hashtags["hashtag"], *rejected.keywords["keyword"]}
 
 
+@pytest.mark.slow
 def test_labels_teach_beyond_the_labelled_posts(corpus, topic):
     trial = benchmark.Trial("#preterm", corpus.archive, corpus.on_topic("preterm"))
     taught = trial.answered(topic, rounds=3)
@@ -131,6 +133,7 @@ def test_archives_with_nothing_to_learn_give_the_seeds_posts(texts):
     assert (topic.kept == topic.seeded).all() and len(topic.posts) and len(topic.network) == 1
 
 
+@pytest.mark.slow
 def test_another_process_hash_seed_and_thread_count_give_the_same_topic():
     script = (
         "import torhid; t = torhid.expand('#preterm', torhid.sample(), sample_size=8000);"

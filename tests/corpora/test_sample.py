@@ -21,6 +21,7 @@ def test_the_posts_are_whole_and_marked_as_invented(corpus):
     assert not posts["text"].str.contains(r"[\[\]{}|]").any()
 
 
+@pytest.mark.slow
 def test_another_process_invents_the_same_posts(corpus):
     code = "import torhid; print(torhid.sample().digest())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == corpus.archive.digest()

@@ -79,6 +79,7 @@ def test_a_stratum_with_no_positives_adds_uncertainty():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scorer", ["graded", "zero or one", "blind to a third of the topic"])
 def test_intervals_cover_the_truth(topic, truth, scorer):
     blind = np.where(truth & ~topic.seeded & (np.arange(len(truth)) % 3 == 0), 0, topic.scores)
@@ -143,6 +144,7 @@ def test_a_keyword_list_can_be_added_afterwards(tmp_path, topic, truth):
     assert low <= truth[topic.archive.mask("baby")].mean() <= high
 
 
+@pytest.mark.slow
 def test_unsure_and_disputed_posts_widen_the_intervals_both_ways(tmp_path, topic, truth):
     audit = answer(Audit(tmp_path / "a", topic), truth, unsure=40)
     found = {
@@ -157,6 +159,7 @@ def test_unsure_and_disputed_posts_widen_the_intervals_both_ways(tmp_path, topic
     assert "40 unsure and 1 disputed" in repr(audit) and "the 41 posts left unsure" in audit.methods()
 
 
+@pytest.mark.slow
 def test_the_labels_said_to_be_needed_about_suffice(tmp_path, topic, truth):
     audit = answer(Audit(tmp_path / "a", topic), truth)
     assert audit.labels_needed(0.5) == 0

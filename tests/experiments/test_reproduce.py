@@ -35,6 +35,7 @@ def plan(study):
     return write
 
 
+@pytest.mark.slow
 def test_a_failure_names_its_cell_stops_no_other_and_replaces_nothing(study, plan):
     plan("bad", "parameters: {size: 0}")
     plan("good", 'parameters: {seeds: ["#é", 2018-06-10], size: 1.0e-5}')
@@ -49,6 +50,7 @@ def test_a_failure_names_its_cell_stops_no_other_and_replaces_nothing(study, pla
     assert (study / "experiments/results/good/a").read_text() == "[['#é', '2018-06-10'], 1e-05]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["raise SystemExit", "import os; os._exit(1)"])
 def test_a_notebook_that_ends_early_is_a_failure(study, plan, ending):
     notebook = nbformat.read("notebooks/a.ipynb", 4)
@@ -59,6 +61,7 @@ def test_a_notebook_that_ends_early_is_a_failure(study, plan, ending):
     assert not (study / "experiments/results").exists()
 
 
+@pytest.mark.slow
 def test_quick_writes_elsewhere_and_a_rerun_removes_only_its_own_files(study, plan, monkeypatch):
     plan("slow", "")
     folder = study / "experiments/quick/one"
@@ -115,6 +118,7 @@ def test_outside_a_study_folder_it_says_how_to_make_one(tmp_path, monkeypatch):
     assert "torhid init" in reproduce().output
 
 
+@pytest.mark.slow
 def test_every_experiment_runs_quickly_offline_on_invented_posts(study, monkeypatch):
     monkeypatch.setenv("TORHID_DATA", str(study / "no-corpora"))
     for file in [*ROOT.glob("experiments/*.*"), *ROOT.glob("notebooks/*.ipynb")]:

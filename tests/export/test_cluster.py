@@ -15,6 +15,8 @@ from torhid.archive import cluster
 from torhid.archive.store import Store
 from torhid.cli import main
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
 
 

@@ -76,6 +76,7 @@ def test_no_file_holds_a_name_or_the_key(tmp_path, topic):
         rerun(out, topic.archive)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "tweetretriever", "f-torhid"])
 def test_a_method_that_learns_names_leaks_none_and_counts_the_same(tmp_path, method):
     frame = torhid.sample().to_polars().head(6_000)

@@ -21,6 +21,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 def test_every_file_is_written_and_says_what_the_topic_says(tmp_path, contents):
     topic = torhid.expand("#preterm", torhid.sample())
     out = topic.save(tmp_path / "new" / "out")

@@ -42,6 +42,7 @@ def posts_of(source):
     return torhid.read(source).to_polars().select(*SCHEMA).sort("id")
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.tuples(cells, cells), min_size=1, max_size=6))
 def test_any_cells_are_no_formulas_and_come_back(tmp_path, rows):
@@ -53,6 +54,7 @@ def test_any_cells_are_no_formulas_and_come_back(tmp_path, rows):
     assert_frame_equal(restore(pl.read_csv(tmp_path / "t.csv", infer_schema=False)), table)
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=150)
 @given(st.lists(st.tuples(cells, cells), min_size=1, max_size=6))
 @example([("1", "sad;=1+1;x"), ("2", 'a;"=1+1"'), ("3", "list:\n-2+3"), ("4", "a\t@SUM(1); +1;'=1")])
@@ -66,6 +68,7 @@ def test_no_cell_is_a_formula_under_another_separator(tmp_path, rows):
     assert_frame_equal(restore(pl.read_csv(tmp_path / "t.csv", infer_schema=False)), table)
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.lists(

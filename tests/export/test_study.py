@@ -36,6 +36,7 @@ def edit(out, **changes):
     (out / "study.json").write_text(json.dumps(study | changes))
 
 
+@pytest.mark.slow
 def test_every_decision_is_run_again_after_the_project_has_moved(project, tmp_path):
     folder, topic = project
     again = rerun(folder.rename(tmp_path / "moved") / "out")
@@ -43,6 +44,7 @@ def test_every_decision_is_run_again_after_the_project_has_moved(project, tmp_pa
     assert (again.request, again.cutoff) == (topic.request, 0.7)
 
 
+@pytest.mark.slow
 def test_a_study_file_finds_its_input_from_another_folder(project, tmp_path):
     folder, topic = project
     assert rerun(shutil.copy(folder / "out" / "study.json", tmp_path)).posts.equals(topic.posts)
@@ -58,6 +60,7 @@ def test_a_study_holds_the_way_to_its_input_and_no_full_path(project, tmp_path):
         assert tmp_path.name not in text
 
 
+@pytest.mark.slow
 def test_no_way_to_an_input_leads_through_a_home_folder(project, tmp_path, monkeypatch, remembered_paths):
     folder, topic = project
     monkeypatch.setattr("pathlib.Path.home", lambda: folder)
@@ -81,6 +84,7 @@ def test_a_setting_that_is_a_folder_is_saved_by_name_and_found_again(tmp_path, m
     assert rerun("out", posts, allow_changes=True).settings.history == str(history)
 
 
+@pytest.mark.slow
 def test_a_study_with_a_full_path_still_finds_its_input(project, tmp_path, remembered_paths):
     folder, topic = project
     recorded = topic.study["input"]
@@ -90,6 +94,7 @@ def test_a_study_with_a_full_path_still_finds_its_input(project, tmp_path, remem
     assert rerun(shutil.copy(folder / "out" / "study.json", tmp_path)).posts.equals(topic.posts)
 
 
+@pytest.mark.slow
 def test_the_input_that_changed_is_named(project):
     folder, _ = project
     (folder / "b.csv").write_text((folder / "b.csv").read_text().replace("the", "a"))

@@ -27,6 +27,7 @@ class Live:
         return iter(())
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize("kind", [lambda archive: archive, Live], ids=["archive", "live"])
 def test_the_classifier_keeps_a_supertopic_from_leading_away(archive, small, method, kind):
@@ -42,12 +43,14 @@ def test_the_classifier_keeps_a_supertopic_from_leading_away(archive, small, met
     assert topic.network["#flood"]["#river"]["weight"] == pytest.approx(archive.count("#flood #river"), abs=5)
 
 
+@pytest.mark.slow
 def test_only_torhid_adds_posts_that_no_search_could_reach(archive, small):
     untagged = ~archive.mask("#flood OR #river OR #levee OR #news OR #football OR #recipe")
     assert torhid.expand("#flood", archive, "torhid", **small).kept[untagged].any()
     assert not torhid.expand("#flood", archive, "f-torhid", **small).kept[untagged].any()
 
 
+@pytest.mark.slow
 @both
 def test_row_order_changes_nothing(posts, small, method):
     tables = posts, posts.sample(frac=1, random_state=1)
@@ -56,6 +59,7 @@ def test_row_order_changes_nothing(posts, small, method):
     pd.testing.assert_frame_equal(one.hashtags, other.hashtags)
 
 
+@pytest.mark.slow
 @both
 def test_a_saved_model_scores_alike_and_post_by_post(archive, posts, small, method, tmp_path):
     topic = torhid.expand("#flood", archive, method, **small)
@@ -67,6 +71,7 @@ def test_a_saved_model_scores_alike_and_post_by_post(archive, posts, small, meth
     assert unknown["score"][0] == 0
 
 
+@pytest.mark.slow
 @both
 def test_a_cached_run_is_what_expand_gives(archive, small, method, tmp_path):
     topic = torhid.expand("#flood", archive, method, **small)
@@ -117,6 +122,7 @@ def test_a_solver_that_is_stopped_says_so(archive):
     assert any("before it converged" in notice for notice in topic.notices)
 
 
+@pytest.mark.slow
 def test_history_trains_the_next_run_of_the_same_seed_only(archive, small, tmp_path, monkeypatch):
     def trained_on(seed, **own):
         topic = torhid.expand(seed, archive, "torhid", train_size=300, **small, **own)

@@ -91,6 +91,7 @@ def test_the_seeds_stem_can_be_removed(archive):
     assert set(kept) - set(removed) == {"flood"}
 
 
+@pytest.mark.slow
 def test_distributions_are_gensims(archive):
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel

@@ -49,6 +49,7 @@ def changes(follower, kind):
     return follower.log.query("change == @kind")
 
 
+@pytest.mark.slow
 def test_a_refresh_finds_the_new_hashtag_that_fixed_keywords_miss(tmp_path):
     fresh = follow(MOVING, tmp_path / "fresh").run()
     fixed = follow(MOVING, tmp_path / "fixed", refresh_minutes=None).run()
@@ -60,6 +61,7 @@ def test_a_refresh_finds_the_new_hashtag_that_fixed_keywords_miss(tmp_path):
     assert timedelta(hours=2) < added["time"].iloc[1] - START < timedelta(hours=3)
 
 
+@pytest.mark.slow
 def test_a_noisy_keyword_is_dropped_with_the_posts_of_its_trial(tmp_path):
     noisy = {"the #flood #river {flood}": 60, "#river {flood}": 60, "#river {everyday}": 120}
     follower = follow(posts_of(EARLY, noisy), tmp_path, trial_posts=100, refresh_minutes=None).run()
@@ -97,6 +99,7 @@ def test_the_classifier_learns_from_new_seed_posts_in_bounded_space():
     assert (len(learner.seeded), len(learner.background), len(learner.seeded.vocabulary)) == (40, 80, 41)
 
 
+@pytest.mark.slow
 def test_the_choices_of_the_user_hold_and_outlast_a_stop(tmp_path):
     first = follow(MOVING, tmp_path)
     first.add("Thing1")
@@ -165,6 +168,7 @@ def past():
     return invent(posts_of(EARLY).to_polars().sort("created_at")["text"].to_list())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["x", "bluesky", "mastodon"])
 def test_following_live(name, serve, tmp_path):
     server = serve(name, past())
@@ -214,6 +218,7 @@ def test_a_fault_ends_it_with_the_cause_and_a_wait_can_be_stopped(serve, tmp_pat
     assert not server.rules
 
 
+@pytest.mark.slow
 def test_after_a_kill_it_goes_on_reports_the_gap_and_clears_its_rules(serve, launch, tmp_path):
     server = serve("x", past())
     server.rules = [theirs := {"id": "1", "value": "#tea"}]

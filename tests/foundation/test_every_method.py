@@ -43,6 +43,7 @@ def test_the_tables_agree_with_the_archive(topic, archive):
     assert topic.network.is_directed() and topic.network.nodes["#preterm"]["role"] == "seed"
 
 
+@pytest.mark.slow
 def test_row_order_and_parts_change_nothing(topic, archive):
     backwards = archive.to_polars().reverse()
     again = run(topic.method, Archive([Archive.of(each).parts[0] for each in backwards.iter_slices(2500)]))

@@ -48,6 +48,7 @@ def test_written_hashtags_come_back_whole(written):
     assert extract_hashtags("".join(map("".join, written))) == [tag for _, _, tag in written]
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.none() | st.text(max_size=30), max_size=6))
 def test_a_post_has_the_same_tokens_alone_as_among_others(texts):

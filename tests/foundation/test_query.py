@@ -92,6 +92,7 @@ def holds(expression, words):
     return {"-": not values[0], "AND": all(values), "OR": any(values)}[operator]
 
 
+@pytest.mark.slow
 @seeded
 @given(expressions, st.lists(st.lists(st.sampled_from(WORDS), max_size=3), min_size=1, max_size=8))
 def test_a_query_means_its_boolean_expression_and_survives_printing(expression, posts):
@@ -102,6 +103,7 @@ def test_a_query_means_its_boolean_expression_and_survives_printing(expression, 
     ]
 
 
+@pytest.mark.slow
 @seeded
 @given(st.text(st.sampled_from('ab#@ -()"地震.İ\nOR'), max_size=12))
 def test_any_text_is_a_query_that_prints_back_or_a_clear_error(text):

@@ -7,6 +7,8 @@ import torhid
 from torhid import datasets
 from torhid.labels import Task
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
 

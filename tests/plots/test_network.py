@@ -42,6 +42,7 @@ def words(ax):
     return [text.get_text() for text in ax.texts]
 
 
+@pytest.mark.slow
 @settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.integers(2, 70), st.integers(0, 99), st.sampled_from([3, 18, 60]), st.sampled_from([4, 7, 12]))
 def test_no_label_touches_another_or_a_disc_or_leaves_the_page(count, seed, longest, inches):
@@ -114,6 +115,7 @@ def test_only_invented_networks_are_stamped():
     assert STAMP.encode() not in network_svg(nx.DiGraph([("#a", "#b")], invented=False))
 
 
+@pytest.mark.slow
 def test_the_file_is_the_same_in_another_process_and_for_another_order(tmp_path):
     graph = network(30)
     backwards = nx.DiGraph(**graph.graph)

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from readers import writers
@@ -50,6 +51,7 @@ def read_back(write, block=4_000_000):
         return torhid.read(Path(folder) / "posts.csv")
 
 
+@pytest.mark.slow
 @seeded
 @given(
     POSTS,
@@ -77,6 +79,7 @@ def test_any_csv_gives_its_texts_wherever_blocks_end(texts, separator, quoting, 
     assert archive.read(["text", "note"]).rows() == [(text, text) for text in texts]
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.lists(WORDS, min_size=1, max_size=8),
@@ -88,6 +91,7 @@ def test_any_json_gives_its_texts_wherever_blocks_end(texts, name, block):
     assert read_back(lambda path: path.write_bytes(content), block).to_polars()["text"].to_list() == texts
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.sampled_from(["a", "b", "c"]), min_size=1, max_size=12), st.randoms(), st.integers(8, 40))
 def test_derived_ids_survive_sorting(texts, chance, block):
@@ -99,6 +103,7 @@ def test_derived_ids_survive_sorting(texts, chance, block):
     assert ids(texts) == ids(chance.sample(texts, len(texts)))
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=150)
 @given(st.sampled_from(sorted(writers.WRITERS)), st.data())
 def test_a_damaged_file_gives_posts_or_a_clear_error(name, data):

@@ -82,6 +82,7 @@ def test_counts_and_referenced_posts_are_paid_from_the_cap(serve):
     assert source.read == 4 and server.asked("/search/recent")[0]["max_results"] == "25"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_rerun_fetches_only_what_is_missing(name, serve, tmp_path):
     server = serve(name, POSTS)
@@ -102,6 +103,7 @@ def test_a_wider_query_does_not_buy_the_narrower_one_again(serve, tmp_path):
     assert len(server.sold) == 180
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_goes_on(name, how, serve, launch, tmp_path):

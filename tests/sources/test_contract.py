@@ -37,6 +37,7 @@ def source(request, serve):
     return serve(request.param, POSTS).open()
 
 
+@pytest.mark.slow
 def test_search_gives_the_newest_matches_first(source):
     assert isinstance(source, Source)
     assert texts(source.search("#FLOOD", 3)) == of_kinds(0, 1, 4)[:3]

@@ -26,6 +26,7 @@ def test_the_budget_is_kept_and_few_posts_come_twice(budget):
     assert 0.9 * source.sent <= len(topic.archive) <= source.sent <= budget
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_timed", [True, False])
 def test_it_reaches_well_beyond_the_seed_and_stays_on_topic(is_timed):
     posts = SAMPLE.archive if is_timed else Archive.of(SAMPLE.archive.to_polars().drop("created_at"))
@@ -42,6 +43,7 @@ def test_a_seed_with_no_posts_costs_nothing_more():
     assert source.sent == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["x", "bluesky", "mastodon"])
 def test_it_stops_cleanly_at_the_cap_of_the_source(name, serve, tmp_path):
     posts = SAMPLE.archive.to_polars().filter(SAMPLE.on_topic("preterm") | (np.arange(len(SAMPLE)) % 20 == 0))

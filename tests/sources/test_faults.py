@@ -77,6 +77,7 @@ def test_rate_limits_are_never_given_up_on(name, serve, pauses):
     assert pauses == [pytest.approx(300, rel=0.2)] * 3
 
 
+@pytest.mark.slow
 def test_a_wait_is_real_visible_and_by_the_clock_of_the_server(serve, capsys):
     server = serve("x", POSTS)
     headers = {"x-rate-limit-reset": 1, "Date": "Thu, 01 Jan 1970 00:00:00 GMT"}
@@ -115,6 +116,7 @@ def test_x_reads_both_vocabularies(serve):
     assert server.open().count("#flood") == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SEARCH)
 def test_passing_faults_are_retried_with_growing_pauses(name, serve, pauses):
     server = serve(name, POSTS)

@@ -31,6 +31,7 @@ def streaming(server, folder, **options):
     wait_for(lambda: not server.lines)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STREAM)
 def test_a_cut_line_comes_back_and_its_gap_is_replayed_or_reported(name, serve, tmp_path):
     server = serve(name)
@@ -49,6 +50,7 @@ def test_a_cut_line_comes_back_and_its_gap_is_replayed_or_reported(name, serve, 
     assert any("Gap" in notice for notice in source.notices) != is_replayed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["x", "bluesky"])
 def test_a_silent_line_is_opened_again(name, serve, tmp_path):
     server = serve(name)

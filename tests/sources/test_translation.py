@@ -46,6 +46,7 @@ def test_text_never_becomes_an_operator():
     )
 
 
+@pytest.mark.slow
 def test_a_query_too_long_for_x_is_split_and_filtered_here(serve):
     tags = [f"#floodwarning{n}" for n in range(80)]
     server = serve("x", invent([*tags, *(f"#river {tag}" for tag in tags[:-1]), "#river alone"]))

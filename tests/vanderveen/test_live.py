@@ -4,6 +4,7 @@ from sources.servers import invent
 import torhid
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", ["x", "bluesky", "mastodon"])
 def test_it_finds_posts_without_the_seed_on_each_service(serve, service):
     texts = [

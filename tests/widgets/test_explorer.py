@@ -47,6 +47,7 @@ def ids(topic):
     return set(topic.posts["id"])
 
 
+@pytest.mark.slow
 def test_each_decision_changes_the_result_and_the_study_gives_it_again():
     explorer = Explorer(seed="#preterm")
     first = explorer.topic
@@ -78,6 +79,7 @@ def test_the_slider_previews_exactly_what_each_cutoff_keeps():
     assert explorer.view["at_least"] == [len(explorer.topic.with_cutoff(n / 100)) for n in range(1, 101)]
 
 
+@pytest.mark.slow
 def test_decisions_outlive_a_change_of_method_but_not_of_seed():
     explorer = Explorer()
     explore(explorer, "#preterm", exclude="#giveaway, #crypto")
@@ -180,6 +182,7 @@ def test_an_upload_in_chunks_is_kept_and_a_changed_file_is_named():
     assert "interrupted" in ask(explorer, "upload", [CSV[20:]], start=20, **file)["error"]
 
 
+@pytest.mark.slow
 def test_a_live_run_shows_its_cost_first_keeps_its_cap_and_hides_its_key(monkeypatch, capfd):
     texts = [f"#flood #river {n}" if n % 2 else f"#river rising {n}" for n in range(400)]
     with XServer(invent(texts)) as server:

@@ -2,8 +2,11 @@ import json
 from pathlib import Path
 
 import papermill
+import pytest
 
 import torhid
+
+pytestmark = pytest.mark.slow
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import papermill
+import pytest
 from playwright.sync_api import expect
 
 import torhid
@@ -40,6 +41,7 @@ def test_the_monitor_steers_a_follower_while_the_kernel_is_free(lab, browser):
     assert len(torhid.read(lab.folder / "followed")) > 20
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_unattended(tmp_path):
     parameters = {"archive": "followed", "speed": None, "minutes": 5}
     papermill.execute_notebook(NOTEBOOK, tmp_path / "run.ipynb", parameters, cwd=tmp_path, progress_bar=False)
