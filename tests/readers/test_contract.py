@@ -158,3 +158,8 @@ def test_a_table_inside_a_wrapper_keeps_its_nested_columns(read):
     rows = [{"id": 1, "body": "a", "user": {"username": "ann", "age": 3}, "links": ["x"]}]
     posts = read(orjson.dumps({"data": rows}), "posts.json").to_polars()
     assert posts.select("id", "text", "author", "user.age", "links").row(0) == ("1", "a", "ann", 3, '["x"]')
+
+
+def test_an_authors_number_is_kept_beside_the_name(read):
+    tweet = writers.v1(POSTS[0]) | {"user": {"screen_name": "ann", "id_str": "71"}}
+    assert read(json_lines([tweet]), "a.jsonl").read(["author", "author_id"]).row(0) == ("ann", "71")

@@ -13,6 +13,8 @@ from torhid.readers.options import MAX_COLUMNS, NoPostsError, Reading, flag
 
 #: The column in which parsers give each row's line.
 LINE = "\x00line"
+#: The column in which a traced reading gives each row as it was written.
+TRACE = "\x00trace"
 
 _X_COLUMNS = re.compile("tweet|twitter|^idstr$|screenname|^rawcontent$")
 _OTHER_COLUMNS = re.compile(

@@ -72,9 +72,9 @@ def _checked(post: Post) -> Post | MalformedError:
 
 
 def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:
-    """Put mapped posts in the post schema. A damaged id is null."""
+    """Put mapped posts in the post schema. A damaged id is null. Authors' numbers follow as `author_id`."""
     given = dict(zip(Post._fields, zip(*posts, strict=True), strict=True)) if posts else {}
-    for name in ("id", "created_at"):
+    for name in ("id", "created_at", "author_id"):
         given[name] = tuple(
             each if each is None or isinstance(each, str) else str(bare(each)) for each in given.get(name, ())
         )
@@ -84,6 +84,8 @@ def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:
             for name, kind in SCHEMA.items()
         ]
     )
+    if any(given["author_id"]):
+        frame = frame.with_columns(author_id=pl.Series(given["author_id"], dtype=pl.String))
     identity, platform = pl.col("id"), pl.col("platform")
     return with_tags(frame).with_columns(
         id=pl.when(~identity.str.contains(ids.DAMAGED), identity != "").then(identity),
@@ -101,4 +103,5 @@ def frame_of(records: Iterable[Record]) -> pl.DataFrame:
     >>> frame_of([page]).select("id", "text", "platform").row(0)
     ('20', 'Tea & toast', 'x')
     """
-    return ids.Deriver()(posts_frame([each for each in contents(list(records)) if isinstance(each, Post)]))
+    posts = posts_frame([each for each in contents(list(records)) if isinstance(each, Post)])
+    return ids.Deriver()(posts.select(*SCHEMA))

@@ -62,12 +62,14 @@ class Reading:
     """One file being read: its name in messages, the user's options, and the account to keep.
 
     A `doubtful` file, found among others, may be a note or a list, and has to show that it holds posts.
+    With `traced`, each post of a table has its row, as it was written, in the column `TRACE`.
     """
 
     name: str
     options: Options = field(default_factory=Options)
     account: Account = field(default_factory=Account)
     doubtful: bool = False
+    traced: bool = False
 
     def reject(self, line: int, reason: str) -> None:
         """Record a row that cannot be read."""

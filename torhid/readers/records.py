@@ -17,6 +17,7 @@ class Post(NamedTuple):
     platform: str
     is_retweet: bool = False
     tags: list[str] | None = None
+    author_id: str | int | None = None
 
 
 class Format(NamedTuple):

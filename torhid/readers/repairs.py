@@ -10,13 +10,14 @@ import polars as pl
 
 # UTF-8 that was read as Latin-1 or Windows-1252: a byte that starts a character, and one that continues it.
 _TWICE_ENCODED = "[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+_SURELY_TWICE = "Ã[\x80-¿]|â[€\x80]|ð[Ÿ\x9f]"
 _BYTES_LITERAL = r"""^b(?:'.*'|".*")$"""
 _R_ESCAPE = r"<U\+([0-9A-F]{4,8})>"
 _R_BYTES = r"(?:<[89a-f][0-9a-f]>){2,}"
 _PYTHON_BYTES = r"(?:\\x[89a-f][0-9a-f]){2,}"
 _PYTHON_ESCAPE = r"\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}"
-# One that stands alone is more likely what its author typed.
-_JOINED_ESCAPES = rf"(?<=[\w#])(?:{_PYTHON_ESCAPE})+|(?:{_PYTHON_ESCAPE}){{2,}}|(?:{_PYTHON_ESCAPE})(?=\w)"
+# A short one that stands alone is more likely what its author typed.
+_SURELY_ESCAPED = r"[\w#]\\u[0-9a-fA-F]{4}|\\u[0-9a-fA-F]{4}\w|\\U000[0-9a-fA-F]{5}"
 
 
 def repaired(texts: pl.Series, twice_encoded: bool = True) -> pl.Series:
@@ -40,7 +41,8 @@ def _unescaped(text: str) -> str:
         with suppress(ValueError, SyntaxError, AttributeError), warnings.catch_warnings(action="ignore"):
             return str(ast.literal_eval(text).decode("utf-8", "replace"))
     text = re.sub(_R_ESCAPE, lambda found: chr(min(int(found[1], 16), sys.maxunicode)), text)
-    text = re.sub(_JOINED_ESCAPES, lambda found: found[0].encode().decode("unicode_escape"), text)
+    if re.search(_SURELY_ESCAPED, text):
+        text = re.sub(_PYTHON_ESCAPE, lambda found: found[0].encode().decode("unicode_escape"), text)
     return whole_emoji(re.sub(f"{_R_BYTES}|{_PYTHON_BYTES}", _from_bytes, text))
 
 
@@ -56,8 +58,9 @@ def _encoded_once(text: str) -> str:
     from ftfy import fix_encoding_and_explain
 
     mended, steps = fix_encoding_and_explain(text)
-    # ftfy would also tidy control characters, in a text that was encoded only once.
-    return mended if any("utf" in how for _, how in steps or ()) else text
+    # ftfy would also guess at texts that were garbled in other ways, or that only have control characters.
+    is_whole = any(step == "decode" and "utf-8" in how for step, how in steps or ())
+    return mended if is_whole or re.search(_SURELY_TWICE, text) else text
 
 
 def whole_emoji(text: str) -> str:

@@ -22,19 +22,20 @@ def _snscrape(tweet: Record) -> Iterator[Post]:
         retweet_text(dig(original, "user", "username"), _content(original)) if original else _content(tweet)
     )
     retweet = bool(original) or text.startswith("RT @")
-    yield Post(
-        tweet["id"], text, tweet.get("date"), tweet["user"].get("username"), tweet.get("lang"), "x", retweet
-    )
+    user, time, lang = tweet["user"], tweet.get("date"), tweet.get("lang")
+    yield Post(tweet["id"], text, time, user.get("username"), lang, "x", retweet, author_id=user.get("id"))
 
 
 def _instagram(item: Record) -> Post:
     """Map a post of Instagram's app or, under the second name of each field, of its web site."""
     edges = dig(item, "edge_media_to_caption", "edges") or [None]
     text = dig(item, "caption", "text") or dig(edges[0], "node", "text") or ""
-    author = dig(item, "user", "username") or dig(item, "owner", "username") or dig(item, "owner", "id")
-    return Post(
-        item["id"], text, item.get("taken_at") or item.get("taken_at_timestamp"), author, None, "instagram"
+    user = item.get("user") or item.get("owner")
+    author_id, time = (
+        dig(user, "pk") or dig(user, "id"),
+        item.get("taken_at") or item.get("taken_at_timestamp"),
     )
+    return Post(item["id"], text, time, dig(user, "username"), None, "instagram", author_id=author_id)
 
 
 def _zeeschuimer(item: Record) -> Iterator[Post]:
@@ -44,7 +45,8 @@ def _zeeschuimer(item: Record) -> Iterator[Post]:
     elif site == "tiktok":
         author = data.get("author")
         name = author.get("uniqueId") if isinstance(author, dict) else author
-        yield Post(data["id"], data.get("desc") or "", data.get("createTime"), name, None, site)
+        text, time = data.get("desc") or "", data.get("createTime")
+        yield Post(data["id"], text, time, name, None, site, author_id=dig(author, "id"))
     elif site == "instagram":
         yield _instagram(data)
     else:

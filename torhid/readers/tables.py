@@ -9,7 +9,7 @@ import polars as pl
 
 from torhid.posts import SCHEMA
 from torhid.readers import ids, likeness
-from torhid.readers.columns import LINE, Columns
+from torhid.readers.columns import LINE, TRACE, Columns
 from torhid.readers.entities import unescape
 from torhid.readers.layouts import OWN, UNESCAPED_PLATFORMS, filled, key
 from torhid.readers.options import MAX_TEXT, NoPostsError, Reading, flag
@@ -84,6 +84,12 @@ class TableMapper:
         )
         if not own:
             posts = self._tidied(posts, table, columns, cells("original"))
+        if self._reading.traced:
+            text_cell = pl.coalesce(pl.col(columns.texts).cast(pl.String))
+            written = pl.struct(
+                cells=pl.struct(pl.all()), text=text_cell, time=cells("time"), clock=cells("clock")
+            )
+            posts = posts.with_columns(table.select(written.alias(TRACE)))
         used = [*columns.used_up, LINE]
         if own or table.schema.get("tags") == SCHEMA["tags"]:
             used += ["tags", *(RESULT_COLUMNS if own else ())]

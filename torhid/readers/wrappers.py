@@ -33,14 +33,15 @@ def wrapped(record: Record, texts: frozenset[str] = TEXT_KEYS) -> Any:
     if own - {"message"}:
         return None
     usual = next((record[name] for name in WRAPPERS if isinstance(record.get(name), dict | list)), None)
-    if own:
-        # A service's reply may have a message of its own, such as "success".
+    # A service's reply may have a message of its own, such as "success". With an id or a time, that is a
+    # post's, unless there are posts under a usual key.
+    if own and not _FIELDS.isdisjoint(map(key, record)):
         return usual if _holds_posts(usual, texts, sure=False) else None
-    if usual is not None:
+    if usual is not None and (not own or _holds_posts(usual, texts, sure=False)):
         return usual
-    inner = [value for value in record.values() if _holds_posts(value, texts)]
     if len(record) > 1 and all(_is_post(value, texts, sure=False) for value in record.values()):
         return list(record.values())
+    inner = [value for value in record.values() if _holds_posts(value, texts)]
     return inner if inner and not _has_nested_text(record, texts) else None
 
 
@@ -60,7 +61,10 @@ def _has_nested_text(record: Record, texts: frozenset[str]) -> bool:
 
 def _is_post(value: Any, texts: frozenset[str], sure: bool) -> bool:
     """To be `sure`, ask for an id, time or author too: a hashtag's or a link's object also has a text."""
-    keys = set(map(key, value)) if isinstance(value, dict) else set()
+    if not isinstance(value, dict):
+        return False
+    # Reddit wraps each post once more.
+    keys = set(map(key, value["data"] if isinstance(value.get("data"), dict) else value))
     return not keys.isdisjoint(texts) and not (sure and keys.isdisjoint(_FIELDS))
 
 

@@ -38,10 +38,15 @@ def _v1(tweet: Record) -> Iterator[Post]:
     text, original = _v1_text(tweet), tweet.get("retweeted_status")
     if original:
         text = _whole_retweet(text, dig(original, "user", "screen_name"), _v1_text(original))
-    author = dig(tweet, "user", "screen_name")
+    user = tweet.get("user")
+    author, author_id = (
+        (user.get("screen_name"), user.get("id_str")) if isinstance(user, dict) else (None, None)
+    )
     identity = tweet.get("id_str") or tweet.get("id")
     retweet = bool(original) or text.startswith("RT @")
-    yield Post(identity, text, tweet.get("created_at"), author, tweet.get("lang"), "x", retweet)
+    yield Post(
+        identity, text, tweet.get("created_at"), author, tweet.get("lang"), "x", retweet, None, author_id
+    )
 
 
 def _v2_text(tweet: Record) -> Any:
@@ -60,8 +65,11 @@ def _v2_post(tweet: Record, users: dict[str, str], tweets: dict[str, Record]) ->
             # twarc's flattening puts the original inside the reference.
             original = tweets.get(reference["id"], reference)
             text, retweet = _whole_retweet(text, _v2_author(original, users), _v2_text(original)), True
-    author = _v2_author(tweet, users) or tweet.get("author_id")
-    return Post(tweet["id"], text, tweet.get("created_at"), author, tweet.get("lang"), "x", retweet)
+    author_id = tweet.get("author_id")
+    author = _v2_author(tweet, users) or author_id
+    return Post(
+        tweet["id"], text, tweet.get("created_at"), author, tweet.get("lang"), "x", retweet, None, author_id
+    )
 
 
 def _v2_data(page: Record) -> list[Any]:
@@ -128,7 +136,17 @@ def web_posts(reply: Record) -> Iterator[Post]:
             text = _whole_retweet(text, _web_author(original), _web_text(original))
         retweet = bool(original) or text.startswith("RT @")
         time, lang = legacy.get("created_at"), legacy.get("lang")
-        yield Post(tweet["rest_id"], text, time, _web_author(tweet), lang, "x", retweet)
+        yield Post(
+            tweet["rest_id"],
+            text,
+            time,
+            _web_author(tweet),
+            lang,
+            "x",
+            retweet,
+            None,
+            legacy.get("user_id_str"),
+        )
 
 
 V1 = Format(_V1_KEYS, _is_v1, _v1)
