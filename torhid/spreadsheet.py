@@ -91,7 +91,9 @@ def _flat_column(column: pl.Series) -> pl.Series:
 
 
 def write_xlsx(
-    sheets: Mapping[str, pl.DataFrame], path: Path, choices: Mapping[str, Sequence[str]] | None = None
+    sheets: Mapping[str, pl.DataFrame],
+    path: Path | IO[bytes],
+    choices: Mapping[str, Sequence[str]] | None = None,
 ) -> None:
     """Write a workbook in which every text, ids included, is a text cell.
 
@@ -109,7 +111,8 @@ def write_xlsx(
         with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
             # A fixed date, so that the same tables give the same bytes.
             book.set_properties({"created": datetime(2000, 1, 1)})
-            bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
+            bold = book.add_format({"bold": True})
+            text = book.add_format({"num_format": "@", "valign": "top"})
             wrapped = book.add_format({"text_wrap": True, "valign": "top"})
             for name, table in tables.items():
                 sheet = book.add_worksheet(name)
@@ -117,8 +120,8 @@ def write_xlsx(
                 sheet.set_row(0, None, bold)
                 for place, title in enumerate(table.columns):
                     # Excel shows a long text as ##### in a cell of the text format.
-                    width, style = {"text": (80, wrapped), "id": (22, text)}.get(title, (16, None))
-                    sheet.set_column(place, place, width, style)
+                    style = text if title == "id" or title in (choices or {}) else wrapped
+                    sheet.set_column(place, place, _width(table[title]), style)
                     _write_text(sheet, 0, place, title)
                     if choices and title in choices:
                         listed = {"validate": "list", "source": list(choices[title])}
@@ -131,6 +134,11 @@ def write_xlsx(
                             writers[place](row, place, value)
     except FileCreateError as error:
         raise error.args[0] from None
+
+
+def _width(column: pl.Series) -> int:
+    longest = column.head(1_000).cast(pl.String).str.len_chars().max()
+    return min(max(int(longest or 0), len(column.name), 14) + 2, 80)  # type: ignore[arg-type]
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str) -> None:

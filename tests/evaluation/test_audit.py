@@ -8,6 +8,7 @@ from scipy import stats
 
 import torhid
 from torhid import datasets
+from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.evaluation.audit import Audit
 from torhid.evaluation.audit_intervals import Cells, interval
@@ -214,3 +215,53 @@ def test_the_paragraph_is_made_of_the_audits_own_facts(tmp_path, topic, truth):
     ):
         assert fact in text
     assert audit.sample()["weight"].sum() == pytest.approx(len(topic.archive))
+
+
+def test_the_paragraph_says_who_labelled_how_many_and_how_disputes_ended(tmp_path, topic, truth):
+    audit = answer(Audit(tmp_path / "a", topic, 100), truth)
+    relevant = [item for item, label in audit.task.outcomes().items() if label == "relevant"][:4]
+    second = ["relevant", "irrelevant", "irrelevant", "irrelevant"]
+    audit.task.log("ben").record_all(zip(relevant, second, [""] * 4, strict=True))
+    audit.task.settlements().record_all([(relevant[1], "relevant", ""), (relevant[2], "unsure", "")])
+    for fact in (
+        "One annotator labelled all 100 posts and another 4 of them",
+        "disagreed on 3, of which they settled 1 with a label, settled 1 as unsure and left 1 open.",
+        "the 2 posts left unsure or disputed",
+    ):
+        assert fact in audit.methods()
+    audit.task.settlements().record(relevant[3], "irrelevant")
+    assert "the 1 post left unsure as" in audit.methods()
+
+
+@pytest.mark.slow
+def test_an_audit_goes_on_with_the_posts_that_remain(tmp_path, corpus, truth):
+    store = Store(tmp_path / "archive", create=True)
+    store.add(corpus.archive.read())
+
+    def refitted():
+        return torhid.expand("#preterm", torhid.read(store.folder))
+
+    audit = answer(Audit(tmp_path / "a", refitted(), keywords=["nicu"]), truth)
+    before, strata = audit.sample().set_index("id"), audit.strata().set_index("stratum")
+    gone = before.index[before["stratum"] == "seed posts"][0]
+    unsampled = next(post for post in audit.topic.posts["id"] if post not in before.index)
+    store.remove(ids=[gone, unsampled])
+
+    topic = refitted()
+    audit = Audit(tmp_path / "a", topic, keywords=["nicu"])
+    after = audit.sample().set_index("id")
+    assert after[["stratum", "label"]].drop(gone).equals(before[["stratum", "label"]].drop(gone))
+    assert after.loc[gone, "label"] == "removed" and (audit.removed, audit.labelled) == (1, 299)
+    assert audit.strata().set_index("stratum").loc["removed", ["posts", "drawn"]].tolist() == [2, 1]
+    kept = after[after["stratum"].isin(NAMES[: ADDED_NEAR + 1])]
+    size = strata.loc[list(NAMES[: ADDED_NEAR + 1]), "posts"].sum() - 2
+    precision = kept["weight"][kept["label"] == "relevant"].sum() / size
+    assert figures(audit)["dataset", "precision"][0] == pytest.approx(precision)
+    assert "1 of the sampled posts" in repr(audit) and "(1 of the 300 drawn)" in audit.methods()
+
+    assert len(Audit(tmp_path / "a", topic, 400).task) == 399
+    with pytest.raises(TorhidError, match="the cut-off"):
+        Audit(tmp_path / "a", topic.with_cutoff(0.6))
+    (tmp_path / "a" / "strata.parquet").write_bytes(b"")
+    with pytest.raises(TorhidError, match=r"strata\.parquet is damaged"):
+        Audit(tmp_path / "a", topic)

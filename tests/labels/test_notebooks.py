@@ -1,15 +1,18 @@
 from pathlib import Path
 
 import papermill
+import polars as pl
 import pytest
 
 import torhid
 from torhid import datasets
+from torhid.archive.store import Store
 from torhid.labels import Task
 
 pytestmark = pytest.mark.slow
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -45,8 +48,10 @@ def test_the_labelling_notebook_settles_terms(run, tmp_path):
 
 def test_the_audit_notebook_reports_on_a_saved_study(run, tmp_path):
     corpus = datasets.sample_corpus()
-    torhid.expand("#preterm", corpus.archive, "cooccurrence").save(tmp_path / "saved")
-    asked = {"study": "saved", "annotator": "ana", "keywords": ["nicu", "premature"]}
+    store = Store(tmp_path / "sample", create=True)
+    store.add(corpus.archive.read())
+    torhid.expand("#preterm", torhid.read(store.folder), "cooccurrence").save(tmp_path / "saved")
+    asked = {"study": "saved", "keywords": ["nicu", "premature"]}
     assert "0 of 300 sampled posts" in run("04_audit.ipynb", **asked)
     task, truth = Task(tmp_path / "data" / "labeled" / "sample-preterm-audit"), corpus.on_topic("preterm")
     rows = corpus.archive.rows_of(task.sample)
@@ -56,3 +61,27 @@ def test_the_audit_notebook_reports_on_a_saved_study(run, tmp_path):
     shown = run("04_audit.ipynb", **asked)
     for fact in ("300 of 300 sampled", "<Figure", "more labels", "For the keyword query nicu OR premature"):
         assert fact in shown
+    assert pl.read_excel(tmp_path / "sample-preterm-audit.xlsx")["label"].count() == 300
+
+    store.remove(ids=[next(iter(task.sample))])
+    shown = run("04_audit.ipynb", **asked, settled_by="both", size=350)
+    for fact in ("Labeller of", "Settler of", "299 of 349 sampled", "1 of the sampled posts"):
+        assert fact in shown
+
+
+def test_other_posts_make_another_task_and_need_a_seed(run, tmp_path):
+    run("03_label.ipynb")
+    (tmp_path / "mine.csv").write_text("text,coded\nThe #flood rose,1\nSoup for lunch,0\n")
+    for name in ("03_label.ipynb", "04_audit.ipynb"):
+        with pytest.raises(papermill.PapermillExecutionError) as stopped:
+            run(name, posts="mine.csv")
+        [line] = stopped.value.traceback
+        assert line.startswith("Set `seed`")
+    assert "Task mine-flood-posts: 2 posts" in run("03_label.ipynb", posts="mine.csv", seed="#flood")
+    coded = {"label_columns": "coded", "meanings": {"1": "relevant", "0": "irrelevant"}}
+    assert "Wrote mine-flood-imported.xlsx" in run("03_label.ipynb", posts="mine.csv", seed="#flood", **coded)
+    table = pl.read_excel(tmp_path / "mine-flood-imported.xlsx", drop_empty_cols=False)
+    assert table.select("text", "label").rows() == [
+        ("The #flood rose", "relevant"),
+        ("Soup for lunch", "irrelevant"),
+    ]

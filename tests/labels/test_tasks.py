@@ -6,7 +6,9 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+import torhid
 from torhid.archive import Archive
+from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.labels import POSTS, Label, Scheme, Task, agreement, draw_posts, draw_terms
 from torhid.labels.items import items_for
@@ -96,6 +98,55 @@ def test_changed_or_missing_posts_are_refused(task, archive):
         task.settled(archive.search("river"))
     with pytest.raises(TorhidError, match="Pass the archive"):
         task.settled()
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": pl.int_range(pl.len()).cast(pl.String)}])
+@pytest.mark.parametrize("by", ["id", "author"])
+def test_a_removed_post_leaves_the_other_labels_working(tmp_path, archive, ids, by):
+    store = Store(tmp_path / "archive", create=True)
+    store.add(archive.read().with_columns(author=pl.format("writer{}", pl.int_range(pl.len())), **ids))
+    task = draw_posts(tmp_path / "t", torhid.read(store.folder), "#flood", 10)
+    for name in ("ana", "ben"):
+        task.log(name).record_all((item, "relevant", "") for item in task.sample)
+    gone = store.open().read().filter(id=next(iter(task.sample))).row(0, named=True)
+    task.log("ben").record(gone["id"], "irrelevant")
+    store.remove(**{f"{by}s": [gone[by]]})
+
+    assert "9 posts on #flood, and 1 removed" in repr(Task(task.folder)) and "ana 9" in repr(
+        Task(task.folder)
+    )
+    assert set(agreement(Task(task.folder))["items"]) == {9}
+    rest = torhid.read(store.folder)
+    (task.folder / "posts.json").unlink()
+    assert Task(task.folder).relevance(rest) == dict.fromkeys(list(task.sample)[1:], True)
+    assert len(items_for(task, rest, "cy")) == len(draw_posts(task.folder, rest, "#flood", 10)) == 9
+    with pytest.raises(TorhidError, match="are not in these posts"):
+        task.settled(rest.search("#flood1"))
+
+
+def test_labels_follow_their_texts_when_a_file_is_read_with_other_ids(task, archive):
+    task.log("ana").record_all((item, "relevant", "") for item in task.sample)
+    renamed = Archive.of(archive.read().with_columns(id="new-" + pl.col("id")))
+    assert task.relevance(renamed).keys() == {f"new-{item}" for item in task.sample}
+
+
+def test_an_annotator_can_be_withdrawn_and_their_file_is_kept(task):
+    for name in ("ana", "invented"):
+        task.log(name).record(next(iter(task.sample)), "relevant")
+    assert "relevant" in task.withdraw("Invented").read_text()
+    assert task.annotators == ["ana"] and agreement(task).empty
+    with pytest.raises(TorhidError, match="Labelled by: ana 1"):
+        task.withdraw("anna")
+
+
+def test_fleiss_kappa_of_three_matches_a_figure_worked_by_hand(task):
+    words = {"r": "relevant", "i": "irrelevant"}
+    for name, given in (("ana", "rrri"), ("ben", "rrii"), ("cy", "riii")):
+        task.log(name).record_all(
+            (item, words[each], "") for item, each in zip(task.sample, given, strict=False)
+        )
+    # Two thirds of the pairs agree, and half would by chance.
+    assert agreement(task).set_index("measure")["value"]["Fleiss' kappa"] == pytest.approx(1 / 3)
 
 
 def test_a_changed_scheme_is_refused_but_keys_may_change(task, archive):

@@ -1,4 +1,4 @@
-"""`torhid app`: the explorer as a web page."""
+"""`torhid app`: the explorer and labelling as web pages."""
 
 import click
 
@@ -7,6 +7,13 @@ import click
 @click.argument("seed", required=False)
 @click.option("--posts", metavar="PATH", multiple=True, help="A file, folder or archive to offer first.")
 @click.option("--study", metavar="PATH", help="A study.json to continue from.")
+@click.option(
+    "--label",
+    metavar="[TASK]",
+    is_flag=False,
+    flag_value="",
+    help="Open on this labelling task or audit, or on the list of all of them.",
+)
 @click.option(
     "--folder",
     metavar="DIR",
@@ -19,16 +26,35 @@ import click
 )
 @click.option("--browser/--no-browser", default=True, help="Open the page, or only print its address.")
 def command(
-    seed: str | None, posts: tuple[str, ...], study: str | None, folder: str, port: int, browser: bool
+    seed: str | None,
+    posts: tuple[str, ...],
+    study: str | None,
+    label: str | None,
+    folder: str,
+    port: int,
+    browser: bool,
 ) -> None:
-    """Explore seeds in a web page, which only this machine can open.
+    """Explore seeds, and label posts, in a web page which only this machine can open.
 
     SEED, if given, is explored at once.
     """
     from torhid.widgets.explorer.app import serve
 
     def announce(address: str) -> None:
-        click.echo(f"The explorer is at {address}\nKeep that address to yourself. Press Ctrl+C to stop.")
+        if label is None:
+            click.echo(f"The explorer is at {address}\nLabelling is at {address}&label=")
+        else:
+            click.echo(f"Labelling is at {address}")
+        click.echo("Whoever has the address can open your files. Press Ctrl+C to stop.")
+
+    task = None
+    if label:
+        from torhid.labels import Task
+
+        task = Task(label)
+        label = task.name
 
     given = posts[0] if len(posts) == 1 else list(posts) or None
-    serve({"posts": given, "seed": seed, "study": study, "folder": folder}, port, browser, announce)
+    explorer = {"posts": given, "seed": seed, "study": study, "folder": folder}
+    options = {"explorer": explorer, "label": label, "tasks": [] if task is None else [str(task.folder)]}
+    serve(options, port, browser, announce)

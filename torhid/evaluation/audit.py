@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import html
 from bisect import bisect_left
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from xxhash import xxh3_64_intdigest
 
 from torhid.archive.archive import to_pandas
 from torhid.errors import TorhidError
-from torhid.evaluation.audit_intervals import FIGURES, UNDEFINED, Cells, Interval, Values, interval
-from torhid.evaluation.audit_strata import FEWEST, NAMES, Strata
-from torhid.labels import POSTS, UNSURE, Scheme, Task
-from torhid.labels.task import MAX_ITEMS, TASK_FILE, Place, check_size, locate
+from torhid.evaluation.audit_design import Design
+from torhid.evaluation.audit_intervals import FIGURES, UNDEFINED, Cells, Interval, Values, in_words, interval
+from torhid.evaluation.audit_paragraph import paragraph
+from torhid.evaluation.audit_strata import FEWEST, NAMES
+from torhid.labels import POSTS, UNSURE, Scheme, Task, posts
+from torhid.labels.task_file import MAX_ITEMS, Place, check_size, exists
 from torhid.query import QueryLike, parse
 from torhid.tokens import Mask, Rows
 from torhid.topic import Topic
@@ -31,15 +32,7 @@ TITLES = dict(
 #: What an unsure or disputed post counts as. NaN is half in an estimate, and the worse case in each limit.
 UNSURE_AS = {"either": np.nan, "relevant": 1.0, "irrelevant": 0.0}
 SMALLEST = FEWEST * len(NAMES)
-_CHANGES = {
-    "archive": "the archive has other posts",
-    "seed": "the seed is different",
-    "method": "the method is different",
-    "training_labels": "the model has learnt from other labels",
-    "dataset": "other posts are kept",
-    "strata": "the posts' scores are different",
-    "random_state": "the audit's random_state is different",
-}
+REMOVED = "removed"
 
 
 class Audit:
@@ -52,7 +45,8 @@ class Audit:
     task : str or path
         A name under ``data/labeled/``, or a folder. Pass `audit.task` to the `Labeller`.
     topic : Topic
-        The dataset to judge. An audit refuses any other than the one that it sampled.
+        The dataset to judge. An audit refuses any other than the one that it sampled. If posts are
+        removed from the archive, it goes on with the rest of that dataset.
     size : int
         The number of posts to label. Raise it later to add to the same audit.
     keywords : query, list of queries, or mapping of name to either
@@ -86,52 +80,30 @@ class Audit:
         if {DATASET, SEED_ALONE} & set(lists):
             raise TorhidError(f"A keyword list needs a name other than {DATASET!r} and {SEED_ALONE!r}.")
         self.keywords = {name: parse(query) for name, query in lists.items()}
-        self._selections: dict[str, Mask] = {DATASET: topic.kept, SEED_ALONE: topic.seeded}
-        self._selections |= {name: archive.mask(query) for name, query in self.keywords.items()}
 
-        earlier = Task(task) if (locate(task) / TASK_FILE).exists() else None
+        earlier = Task(task) if exists(task) else None
         if earlier is not None and not earlier.is_audit:
             raise TorhidError(f"{earlier.name} is a labelling task, not an audit. Give the audit a new name.")
-        stored = earlier.definition["design"] if earlier is not None else {}
-        listed = stored.get("keywords", [str(query) for query in self.keywords.values()])
-        in_a_list = archive.mask(listed) if listed else np.zeros(len(archive), bool)
-        self._strata = Strata.of(topic.scores, topic.kept, topic.seeded, in_a_list)
-        self.design = self._describe(listed, random_state)
-        if changed := [
-            words for part, words in _CHANGES.items() if stored and stored[part] != self.design[part]
-        ]:
-            raise TorhidError(
-                f"The audit {locate(task).name} sampled another dataset ({stored['seed']} by "
-                f"{stored['method']}, {stored['dataset']}): {changed[0]}. Make that topic again, from its "
-                "study.json if you saved one, or give this one an audit under a new name."
-            )
+        self._design = Design.of(topic, list(map(str, self.keywords.values())), random_state, earlier)
+        self.design, self._strata = self._design.stored, self._design.strata
+        self._selections: dict[str, Mask] = {DATASET: self._strata.kept, SEED_ALONE: self._strata.seeded}
+        self._selections |= {name: archive.mask(query) for name, query in self.keywords.items()}
+
         about = about or (earlier.about if earlier is not None else self.design["seed"])
         self.task = Task.start(task, scheme, about, self.design, audit=True)
-        if size > len(self.task):
-            # Each dataset gets a draw of its own. Else a model refitted on one audit's posts would meet them
-            # again in the next.
-            state = xxh3_64_intdigest(f"{self.design['dataset']}/{random_state}".encode())
-            self.task.add(*archive.read(["id", "text"], self._strata.draw(archive.hashes, size, state)))
-        self._rows: dict[str, int] = {}
+        self._design.keep_strata(self.task, archive)
+        posts.remember(self.task, archive)
+        self._rows = self.task.rows(archive) if self.task.sample else {}
+        if size > len(self.task.sample):
+            drawn = self._design.draw(archive, size - len(self.task.removed))
+            drawn = drawn[~np.isin(drawn, posts.as_rows(self._rows))]
+            ids, texts = archive.read(["id", "text"], drawn)
+            self.task.add(ids, texts)
+            self._rows |= dict(zip(ids, drawn.tolist(), strict=True))
 
-    def _describe(self, listed: list[str], random_state: int) -> dict[str, Any]:
-        topic, digest = self.topic, self.topic.archive.digest
-        return {
-            "archive": digest(),
-            "seed": str(topic.request.seed),
-            "method": topic.method,
-            "training_labels": len(topic.request.labels),
-            "dataset": digest(topic.kept),
-            "strata": {
-                name: digest(rows) for name, rows in zip(NAMES, self._strata.rows, strict=True) if len(rows)
-            },
-            "keywords": listed,
-            "random_state": random_state,
-        }
-
-    def _rows_of(self, ids: Mapping[str, object]) -> Rows:
+    def _rows_of(self, ids: Iterable[str]) -> Rows:
         if len(self._rows) != len(self.task):
-            self._rows = dict(zip(self.task.sample, self.task.rows(self.topic.archive).tolist(), strict=True))
+            self._rows = self.task.rows(self.topic.archive)
         return np.array([self._rows[item] for item in ids], np.int64)
 
     def _answers(self) -> tuple[Rows, Values]:
@@ -144,6 +116,11 @@ class Audit:
         """The number of sampled posts that have an answer."""
         return len(self.task.outcomes())
 
+    @property
+    def removed(self) -> int:
+        """The number of sampled posts that have since been removed from the archive. No figure uses them."""
+        return len(self.task.removed)
+
     def report(self) -> pd.DataFrame:
         """Estimate each figure for the dataset, the seed alone and each keyword list.
 
@@ -153,6 +130,7 @@ class Audit:
             `selection`, `posts`, `figure`, `estimate`, and the 95% limits `low` and `high`. The figures are
             precision, added_precision (of the posts without the seed), recall (within the archive) and gain
             (relevant posts, as a multiple of the seed's). An estimate is NaN until its strata have labels.
+            ``attrs["removed"]`` counts the sampled posts that were `removed`.
         """
         import pandas as pd
 
@@ -162,7 +140,9 @@ class Audit:
             for figure in ("precision", "recall") if name == SEED_ALONE else FIGURES:
                 if (found := interval(figure, cells)) is not UNDEFINED:
                     rows.append((name, int(selected.sum()), figure, *found))
-        return pd.DataFrame(rows, columns=["selection", "posts", "figure", *Interval._fields])
+        report = pd.DataFrame(rows, columns=["selection", "posts", "figure", *Interval._fields])
+        report.attrs[REMOVED] = self.removed
+        return report
 
     def sample(self) -> pd.DataFrame:
         """Return each drawn post's `id`, `stratum`, `label` and `weight`: how many posts it stands for.
@@ -170,16 +150,23 @@ class Audit:
         Weights are among the posts labelled so far. Annotators should not see this table before they finish.
         """
         outcomes = {item: label or "disputed" for item, label in self.task.outcomes().items()}
-        codes = self._strata.codes[self._rows_of(self.task.sample)]
-        labels = pl.Series(map(outcomes.get, self.task.sample), dtype=pl.String)
-        table = pl.DataFrame(
-            {"id": list(self.task.sample), "stratum": np.array(NAMES)[codes], "label": labels}
-        )
+        items = self.task.items
+        codes = self._strata.codes[self._rows_of(items)]
+        labels = pl.Series(map(outcomes.get, items), dtype=pl.String)
+        table = pl.DataFrame({"id": items, "stratum": np.array(NAMES)[codes], "label": labels})
         weight = pl.lit(self._strata.sizes[codes]) / pl.col("label").count().over("stratum")
-        return to_pandas(table.with_columns(weight=pl.when(labels.is_not_null()).then(weight)))
+        removed = pl.Series("id", sorted(self.task.removed), pl.String).to_frame()
+        tables = [
+            table.with_columns(weight=pl.when(labels.is_not_null()).then(weight)),
+            removed.with_columns(stratum=pl.lit(REMOVED), label=pl.lit(REMOVED)),
+        ]
+        return to_pandas(pl.concat(tables, how="diagonal"))
 
     def strata(self) -> pd.DataFrame:
-        """Return each stratum's size and range of scores, and the posts drawn and given each label."""
+        """Return each stratum's size and range of scores, and the posts drawn and given each label.
+
+        Posts that have been removed from the archive since the draw have the last row.
+        """
         import pandas as pd
 
         sample, table = self.sample(), []
@@ -191,6 +178,9 @@ class Audit:
                     each: (labels == each).sum() for each in ("relevant", "irrelevant", UNSURE, "disputed")
                 }
                 table.append({"stratum": name, **facts, "drawn": len(labels), **counts})
+        if self._design.removed:
+            gone = {"stratum": REMOVED, "posts": self._design.removed, "drawn": self.removed}
+            table.append(gone | dict.fromkeys(counts, 0))
         return pd.DataFrame(table)
 
     def labels_needed(self, width: float, figure: str = "precision") -> int:
@@ -202,7 +192,7 @@ class Audit:
             raise TorhidError(f"There is no figure {figure!r}. Choose from {', '.join(FIGURES)}.")
         if not 0 < width < (np.inf if figure == "gain" else 1):
             raise TorhidError(f"A width runs from limit to limit (0.1 is about ±5 points), so not {width}.")
-        cells = Cells.count(self._strata, self.topic.kept, *self._answers())
+        cells = Cells.count(self._strata, self._strata.kept, *self._answers())
         if np.isnan(interval(figure, cells).estimate):
             raise TorhidError(
                 f"There are too few labels to estimate {figure}. Label more of the sample first."
@@ -222,9 +212,12 @@ class Audit:
 
     def methods(self) -> str:
         """Write a paragraph for a paper's methods section, from this audit's own facts."""
-        from torhid.evaluation.audit_paragraph import paragraph
-
-        return paragraph(self)
+        if open_posts := len(self.task) - self.labelled:
+            raise TorhidError(f"{open_posts:,} posts of the audit {self.task.name} are still to be labelled.")
+        subjects = {DATASET: "the dataset", SEED_ALONE: "the seed alone"}
+        subjects |= {name: f"the keyword query {query}" for name, query in self.keywords.items()}
+        report = self.report().replace({"selection": subjects})
+        return paragraph(self.topic, self.task, self._design, self.strata(), report, self.unsure)
 
     def _table(self) -> pd.DataFrame:
         report = self.report()
@@ -237,6 +230,16 @@ class Audit:
     def _notes(self) -> list[str]:
         labels = list(self.task.outcomes().values())
         notes = [f"Audit {self.task.name}: {len(labels):,} of {len(self.task):,} sampled posts are labelled."]
+        if self._design.removed:
+            notes.append(
+                f"Removed from the archive since the draw: {self._design.removed:,} in all, and "
+                f"{self.removed:,} of the sampled posts. The figures are for the posts that remain."
+            )
+        if differing := int((self.topic.kept != self._strata.kept).sum()):
+            notes.append(
+                f"They judge the dataset that was sampled. Fitted again, the method decides otherwise on "
+                f"{differing:,} posts."
+            )
         if self.topic.archive.invented:
             notes.append("These posts are invented, and the figures are evidence of nothing.")
         if labels:
@@ -258,18 +261,6 @@ class Audit:
         table = self._table().to_html(border=0) if self.labelled else ""
         body = f"<p><b>{headline}</b></p>{table}<p>{' '.join(notes)}</p>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
-
-
-def in_words(found: Interval) -> str:
-    """Write an estimate and its limits. The limits are rounded outward, so that they never claim too much.
-
-    >>> in_words(Interval(0.904, 0.847, 0.951))
-    '0.90 (0.84 to 0.96)'
-    """
-    if np.isnan(found.estimate):
-        return "too few labels"
-    low, high = np.floor(round(found.low * 100, 6)) / 100, np.ceil(round(found.high * 100, 6)) / 100
-    return f"{found.estimate:.2f} ({low:.2f} {f'to {high:.2f}' if np.isfinite(high) else 'or more'})"
 
 
 def _check(size: int, unsure: str, scheme: Scheme) -> None:

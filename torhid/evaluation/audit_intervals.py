@@ -122,6 +122,18 @@ def interval(figure: str, cells: Cells, draws: int = DRAWS) -> Interval:
     return _limits(found[which].sum() / size, total(which) / size, most=1) if size else UNDEFINED
 
 
+def in_words(found: Interval) -> str:
+    """Write an estimate and its limits. The limits are rounded outward, so that they never claim too much.
+
+    >>> in_words(Interval(0.904, 0.847, 0.951))
+    '0.90 (0.84 to 0.96)'
+    """
+    if np.isnan(found.estimate):
+        return "too few labels"
+    low, high = np.floor(round(found.low * 100, 6)) / 100, np.ceil(round(found.high * 100, 6)) / 100
+    return f"{found.estimate:.2f} ({low:.2f} {f'to {high:.2f}' if np.isfinite(high) else 'or more'})"
+
+
 def _limits(estimate: float, draws: Values, most: float) -> Interval:
     # A draw of 0/0 says nothing, so it goes to the far end.
     low = np.quantile(np.where(np.isnan(draws[0]), 0, draws[0]), TAIL, method="lower")

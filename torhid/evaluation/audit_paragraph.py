@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import version
@@ -9,14 +10,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from torhid.errors import TorhidError
-from torhid.evaluation.audit import DATASET, SEED_ALONE, in_words
-from torhid.evaluation.audit_intervals import Interval
-from torhid.labels import UNSURE, agreement
+from torhid.evaluation.audit_design import Design
+from torhid.evaluation.audit_intervals import Interval, in_words
+from torhid.evaluation.audit_strata import NAMES
+from torhid.labels import UNSURE, Task, agreement
 from torhid.labels.reliability import KRIPPENDORFF
+from torhid.topic import Topic
 
 if TYPE_CHECKING:
-    from torhid.evaluation.audit import Audit
+    import pandas as pd
 
 _PHRASES = {
     "precision": "precision was",
@@ -26,23 +28,21 @@ _PHRASES = {
 }
 
 
-def paragraph(audit: Audit) -> str:
+def paragraph(
+    topic: Topic, task: Task, design: Design, strata: pd.DataFrame, report: pd.DataFrame, unsure: str
+) -> str:
     """Say how the dataset was made, sampled and labelled, and what was found."""
-    if open_posts := len(audit.task) - audit.labelled:
-        raise TorhidError(f"{open_posts:,} posts of the audit {audit.task.name} are still to be labelled.")
-    warning = [
-        "These posts are invented, and what follows is evidence of nothing."
-    ] * audit.topic.archive.invented
-    return " ".join([*warning, *_dataset(audit), *_sampling(audit), *_labelling(audit), *_findings(audit)])
+    warning = ["These posts are invented, and what follows is evidence of nothing."] * topic.archive.invented
+    making = [*_dataset(topic, design), *_sampling(task, design, strata)]
+    return " ".join([*warning, *making, *_labelling(task), *_doubts(task, unsure), *_findings(report)])
 
 
-def _dataset(audit: Audit) -> Iterable[str]:
-    topic, request = audit.topic, audit.topic.request
+def _dataset(topic: Topic, design: Design) -> Iterable[str]:
+    request, kept, seeded = topic.request, design.strata.kept, design.strata.seeded
     yield (
-        f"From an archive of {_count(len(topic.archive), 'post')} we selected {len(topic):,} with torhid "
+        f"From an archive of {_count(len(kept), 'post')} we selected {kept.sum():,} with torhid "
         f"{version('torhid')} (method {topic.method}, seed {request.seed}, cut-off {topic.cutoff:g}, "
-        f"random state {request.random_state}), of which {(topic.kept & topic.seeded).sum():,} matched the "
-        "seed."
+        f"random state {request.random_state}), of which {(kept & seeded).sum():,} matched the seed."
     )
     directions = {"excluded": request.exclude, "accepted": request.accept, "rejected": request.reject}
     done = [f"{verb} {query}" for verb, query in directions.items() if str(query)]
@@ -55,56 +55,86 @@ def _dataset(audit: Audit) -> Iterable[str]:
         yield f"We {_listed(done)}."
 
 
-def _sampling(audit: Audit) -> Iterable[str]:
-    strata = audit.strata()
-    parts = (f"{row.stratum}: {row.drawn:,} of {row.posts:,}" for row in strata.itertuples())
+def _sampling(task: Task, design: Design, strata: pd.DataFrame) -> Iterable[str]:
+    rows = strata[strata["stratum"].isin(NAMES)].itertuples()
+    parts = (f"{row.stratum}: {row.drawn:,} of {row.posts:,}" for row in rows)
     yield (
-        f"To evaluate this dataset (fingerprint {audit.design['dataset']}) we drew a random sample of "
-        f"{_count(len(audit.task), 'post')} from the archive, stratified by the method's decision and score "
+        f"To evaluate this dataset (fingerprint {design.stored['dataset']}) we drew a random sample of "
+        f"{_count(len(task), 'post')} from the archive, stratified by the method's decision and score "
         f"({'; '.join(parts)})."
     )
+    if design.removed:
+        yield (
+            f"These counts and all figures leave out {_count(design.removed, 'post')} removed from the "
+            f"archive after the draw ({len(task.removed):,} of the {len(task.sample):,} drawn)."
+        )
+    if design.rebuilt:
+        yield "The strata were rebuilt from the method's scores on the posts that remain."
 
 
-def _labelling(audit: Audit) -> Iterable[str]:
-    task = audit.task
-    annotators = {name for votes in task.votes().values() for name in votes}
+def _labelling(task: Task) -> Iterable[str]:
+    shares = sorted(Counter(name for votes in task.votes().values() for name in votes).values(), reverse=True)
     yield (
-        f"{_count(len(annotators), 'annotator')} labelled the posts as relevant or irrelevant to "
-        f"“{task.about}”, in random order and without being shown the method's decision"
-        f"{' or one another’s answers' if len(annotators) > 1 else ''}."
+        f"{_who_labelled(shares, len(task))} as relevant or irrelevant to “{task.about}”, in random order "
+        f"and without being shown the method's decision{' or one another’s answers' * (len(shares) > 1)}."
     )
     yield "These labels did not train the method."
-    outcomes, disagreements = task.outcomes(), task.disagreements()
-    for row in agreement(task).to_dict("records"):
-        if row["measure"] == KRIPPENDORFF:
-            alpha = "undefined" if np.isnan(row["value"]) else f"{row['value']:.2f}"
-            settled = sum(outcomes[item] is not None for item in disagreements)
-            yield (
-                f"On the {_count(row['items'], 'post')} with two or more labels, {KRIPPENDORFF} was {alpha}; "
-                f"the annotators disagreed on {len(disagreements):,}"
-                f"{f' and settled {settled:,} of these' if disagreements else ''}."
-            )
-    if unsure := sum(label in (None, UNSURE) for label in outcomes.values()):
+    alphas = [row for row in agreement(task).to_dict("records") if row["measure"] == KRIPPENDORFF]
+    for row in alphas:
+        alpha = "undefined" if np.isnan(row["value"]) else f"{row['value']:.2f}"
+        yield (
+            f"On the {_count(row['items'], 'post')} with two or more labels, {KRIPPENDORFF} was {alpha}; "
+            f"the annotators disagreed on {_disputes(task)}."
+        )
+    if len(shares) > 1 and not alphas:
+        yield "No post had two labels, so agreement was not measured."
+
+
+def _who_labelled(shares: list[int], posts: int) -> str:
+    if set(shares) == {posts}:
+        who = "One annotator" if len(shares) == 1 else f"{len(shares)} annotators each"
+        return f"{who} labelled all {posts:,} posts"
+    first = f"all {posts:,}" if shares[0] == posts else f"{shares[0]:,} of the {posts:,}"
+    others = [f"another {share:,}" for share in shares[1:]]
+    return _listed([f"One annotator labelled {first} posts", *others]) + " of them"
+
+
+def _disputes(task: Task) -> str:
+    outcomes = task.outcomes()
+    ends = [outcomes[item] for item in task.disagreements()]
+    unsure, still_open = ends.count(UNSURE), ends.count(None)
+    counts = {
+        "settled {:,} with a label": len(ends) - unsure - still_open,
+        "settled {:,} as unsure": unsure,
+        "left {:,} open": still_open,
+    }
+    fates = [words.format(count) for words, count in counts.items() if count]
+    return f"{len(ends):,}" + (f", of which they {_listed(fates)}" if fates else "")
+
+
+def _doubts(task: Task, unsure: str) -> Iterable[str]:
+    labels = list(task.outcomes().values())
+    kinds = [kind for kind, label in (("unsure", UNSURE), ("disputed", None)) if label in labels]
+    if kinds:
         either = "half relevant in the estimates, and as whichever label widened each interval"
-        counted = either if audit.unsure == "either" else audit.unsure
-        yield f"We counted the {_count(unsure, 'post')} left unsure or disputed as {counted}."
+        posts = _count(labels.count(UNSURE) + labels.count(None), "post")
+        counted = either if unsure == "either" else unsure
+        yield f"We counted the {posts} left {' or '.join(kinds)} as {counted}."
 
 
-def _findings(audit: Audit) -> Iterable[str]:
+def _findings(report: pd.DataFrame) -> Iterable[str]:
     yield (
         "Estimates are weighted by stratum size, and 95% intervals (in parentheses) combine beta-binomial "
         "draws for each stratum, in an extension of the Clopper-Pearson interval."
     )
-    subjects = {DATASET: "the dataset", SEED_ALONE: "the seed alone"}
-    subjects |= {name: f"the keyword query {query}" for name, query in audit.keywords.items()}
-    for name, rows in audit.report().groupby("selection", sort=False):
+    for subject, rows in report.groupby("selection", sort=False):
         figures = [
             f"{_PHRASES[figure]} {in_words(Interval(*found))}"
             for figure, *found in rows[["figure", *Interval._fields]].to_numpy()
             if not np.isnan(found[0])
         ]
         if figures:
-            yield f"For {subjects[str(name)]} ({_count(rows['posts'].iloc[0], 'post')}), {_listed(figures)}."
+            yield f"For {subject} ({_count(rows['posts'].iloc[0], 'post')}), {_listed(figures)}."
     yield "Posts that never reached the archive are outside these figures."
 
 

@@ -63,6 +63,14 @@ class Strata:
         return [np.flatnonzero(self.codes == code) for code in range(len(NAMES))]
 
     @cached_property
+    def kept(self) -> Mask:
+        return self.codes <= ADDED_NEAR
+
+    @cached_property
+    def seeded(self) -> Mask:
+        return np.isin(self.codes, (SEED, EXCLUDED))
+
+    @cached_property
     def sizes(self) -> NDArray[np.int64]:
         return np.array([len(rows) for rows in self.rows])
 

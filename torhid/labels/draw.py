@@ -1,14 +1,18 @@
 """Drawing a task's sample. Run again, each function gives the task that is already on disk."""
 
+import re
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from torhid.archive import Archive
 from torhid.errors import TorhidError
+from torhid.labels import posts
 from torhid.labels.scheme import POSTS, TERMS, Scheme
-from torhid.labels.task import Place, Task, check_size
+from torhid.labels.task import Task
+from torhid.labels.task_file import Place, check_size
 from torhid.query import QueryLike, Term, parse
 
 
@@ -44,25 +48,42 @@ def draw_posts(
         )
     design = {"matching": None if matching is None else str(parse(matching)), "random_state": random_state}
     opened = Task.start(task, scheme, about, design)
-    drawn = opened.rows(archive)
-    if size > len(drawn):
-        more = archive.shuffled(rows[~np.isin(rows, drawn)], random_state)[: size - len(drawn)]
+    drawn = posts.as_rows(opened.rows(archive))
+    posts.remember(opened, archive)
+    if size > len(opened.sample):
+        more = archive.shuffled(rows[~np.isin(rows, drawn)], random_state)[: size - len(opened.sample)]
         opened.add(*archive.read(["id", "text"], more))
     return opened
 
 
-def draw_terms(task: Place, terms: Iterable[str], about: str, *, scheme: Scheme = TERMS) -> Task:
+def draw_terms(
+    task: Place, terms: Iterable[str], about: str, *, scheme: Scheme = TERMS, archive: Archive | None = None
+) -> Task:
     """Make a task of hashtags and keywords, such as those of several methods together.
 
     Terms are stored as a topic lists them: ``#flood``, ``river`` or ``bow river``. Repeats count once, and
-    terms that the task does not have yet are added to it.
+    terms that the task does not have yet are added to it. ``torhid app`` shows examples from `archive`.
     """
     _check_unit(scheme, "term")
     names = pl.Series(sorted({term_of(name).text for name in ([terms] if isinstance(terms, str) else terms)}))
     check_size(len(names))
     opened = Task.start(task, scheme, about, {})
     opened.add(names, names)
+    if archive is not None:
+        posts.remember(opened, archive)
     return opened
+
+
+def name_for(archive: Archive, about: str, kind: str) -> str:
+    """Name a task after its posts and its topic, so that other posts or another topic make another task.
+
+    >>> import torhid
+    >>> name_for(torhid.sample(), "#Preterm", "audit")
+    'sample-preterm-audit'
+    """
+    source = Path(archive.origins[0]).stem if archive.origins else "sample" if archive.invented else ""
+    words = re.findall(r"[^\W_]+", f"{source[:40]} {str(about)[:40]} {kind}".lower())
+    return "-".join(words)
 
 
 def term_of(name: str) -> Term:

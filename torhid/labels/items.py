@@ -8,7 +8,9 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.hashing import hash_strings, shuffle_keys
 from torhid.labels.draw import term_of
+from torhid.labels.posts import as_rows
 from torhid.labels.task import Task
+from torhid.tokens import Rows
 from torhid.topic import tally
 
 EXAMPLES = 5
@@ -29,15 +31,21 @@ class Item:
 def items_for(task: Task, archive: Archive, annotator: str) -> list[Item]:
     """Return a task's items in the annotator's own shuffled order, which is the same at every sitting."""
     items = _posts(task, archive) if task.scheme.unit == "post" else _terms(task, archive)
-    hashes = hash_strings(pl.Series([f"{annotator}/{item.id}" for item in items], dtype=pl.String))
-    return [items[place] for place in np.argsort(hashes)]
+    return [items[place] for place in order_for(annotator, [item.id for item in items])]
+
+
+def order_for(annotator: str, ids: list[str]) -> Rows:
+    """Return the places of these ids in an annotator's own order."""
+    return np.argsort(hash_strings(pl.Series([f"{annotator}/{item}" for item in ids], dtype=pl.String)))
 
 
 def _posts(task: Task, archive: Archive) -> list[Item]:
-    posts = archive.read(["id", "text", "author", "created_at"], task.rows(archive))
+    rows = task.rows(archive)
+    posts = archive.read(["text", "author", "created_at"], as_rows(rows))
     time = pl.col("created_at").dt.to_string("%-d %b %Y, %H:%M UTC")
     caption = pl.concat_str("author", time, separator=" · ", ignore_nulls=True).alias("caption")
-    return [Item(*row) for row in posts.select("id", pl.col("text").fill_null(""), caption).iter_rows()]
+    shown = posts.select(pl.col("text").fill_null(""), caption).iter_rows()
+    return [Item(item, *row) for item, row in zip(rows, shown, strict=True)]
 
 
 def _terms(task: Task, archive: Archive) -> list[Item]:

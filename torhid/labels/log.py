@@ -1,24 +1,18 @@
 """One annotator's append-only file: a header, the sample, then a line for each decision."""
 
-from __future__ import annotations
-
 import codecs
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
 from torhid.errors import TorhidError
 from torhid.labels.scheme import UNSURE, Scheme
+from torhid.labels.task_file import FORMAT_VERSION, TaskFile, check_version
 
-if TYPE_CHECKING:
-    from torhid.labels.task import Task
-
-FORMAT_VERSION = 1
 MAX_NOTE = 5_000
 #: Written after a line that a crash cut short. Any other unreadable line is damage, and is reported.
 _AFTER_TEAR = {"torn_line_above": True}
@@ -28,7 +22,7 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class Decision:
-    """An answer, with who gave it and when (UTC)."""
+    """An answer, with who gave it and when (UTC). The `label` of a note alone is empty."""
 
     id: str
     label: str
@@ -37,19 +31,10 @@ class Decision:
     at: str
 
 
-def check_version(header: Record, path: Path) -> None:
-    """Refuse a file that a later release wrote."""
-    if header["format_version"] > FORMAT_VERSION:
-        raise TorhidError(
-            f"{path} was saved by a newer torhid (format {header['format_version']}). "
-            "Upgrade torhid to open it."
-        )
-
-
 class Log:
     """An annotator's decisions on a task. Get one from `Task.log`. Several processes may share its file."""
 
-    def __init__(self, task: Task, annotator: str) -> None:
+    def __init__(self, task: TaskFile, annotator: str) -> None:
         self.task, self.annotator = task, annotator
         self.path = task.folder / f"{annotator}.jsonl"
         self._forget()
@@ -57,6 +42,7 @@ class Log:
 
     def _forget(self) -> None:
         self._history: dict[str, list[Decision]] = {}
+        self._notes: dict[str, Decision] = {}
         self._sample: set[str] = set()
         self._has_header = False
         self._read = b""
@@ -65,6 +51,11 @@ class Log:
     def decisions(self) -> dict[str, Decision]:
         """The standing decision on each item, as of the last read or write."""
         return {item: history[-1] for item, history in self._history.items() if history}
+
+    @property
+    def said(self) -> dict[str, Decision]:
+        """The `decisions`, and the notes on items that have no label yet."""
+        return {item: each for item, each in self._notes.items() if each.note} | self.decisions
 
     def refresh(self) -> bytes:
         """Take in what was written since the last read, and return any torn end of the file."""
@@ -114,7 +105,10 @@ class Log:
             decision = Decision(
                 record["id"], record["label"], record.get("note", ""), record["by"], record["at"]
             )
-            self._history.setdefault(decision.id, []).append(decision)
+            if decision.label:
+                self._history.setdefault(decision.id, []).append(decision)
+            else:
+                self._notes[decision.id] = decision
 
     def _check_header(self, header: Record) -> None:
         check_version(header, self.path)
@@ -141,14 +135,14 @@ class Log:
             )
 
     def _check_answer(self, label: str, note: str) -> None:
-        if label not in (*self.task.scheme.names, UNSURE):
+        if label not in (*self.task.scheme.names, UNSURE, ""):
             known = ", ".join(self.task.scheme.names)
             raise TorhidError(f"{label!r} is not a label of {self.path}, which takes {known} or {UNSURE}.")
         if len(note) > MAX_NOTE:
             raise TorhidError(f"A note has {len(note):,} characters; the limit is {MAX_NOTE:,}.")
 
     def record(self, item: str, label: str, note: str = "", by: str | None = None) -> None:
-        """Put a decision on disk. It replaces any earlier one on the item."""
+        """Put a decision on disk. It replaces any earlier one. An open item's note has the label ""."""
         self.record_all([(item, label, note)], by)
 
     def record_all(self, answers: Iterable[tuple[str, str, str]], by: str | None = None) -> None:
@@ -159,7 +153,8 @@ class Log:
                 raise TorhidError(f"{item!r} is not in the sample of the task {self.task.name}.")
             self._check_answer(label, note)
             records.append({"id": item, "hash": self.task.sample[item], "label": label, "note": note})
-        self._append(records, by)
+        if records:
+            self._append(records, by)
 
     def undo(self, item: str, by: str | None = None) -> None:
         """Take back the last decision on an item. The one before it, if any, stands again."""

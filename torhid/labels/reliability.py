@@ -29,7 +29,6 @@ def agreement(task: Task) -> pd.DataFrame:
     """
     import krippendorff
     import pandas as pd
-    from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
     names, labels = task.annotators, task.scheme.names
     # One-hot: whether this annotator gave this item this label.
@@ -47,11 +46,8 @@ def agreement(task: Task) -> pd.DataFrame:
     def value(measure: str, answers: NDArray[np.int64]) -> float:
         if answers.any(axis=(0, 1)).sum() < 2:
             return np.nan
-        if measure == COHEN:
-            with np.errstate(all="ignore"):
-                return float(cohens_kappa(answers[:, 0].T @ answers[:, 1], return_results=False))
-        if measure == FLEISS:
-            return float(fleiss_kappa(answers.sum(1)))
+        if measure != KRIPPENDORFF:
+            return _kappa(answers, pooled=measure == FLEISS)
         return float(krippendorff.alpha(value_counts=answers.sum(1), level_of_measurement="nominal"))
 
     rows = []
@@ -62,3 +58,11 @@ def agreement(task: Task) -> pd.DataFrame:
             who_named = ", ".join(names[each] for each in who)
             rows.append((measure, who_named, len(answers), unanimous, value(measure, answers)))
     return pd.DataFrame(rows, columns=["measure", "annotators", "items", "unanimous", "value"])
+
+
+def _kappa(answers: NDArray[np.int64], pooled: bool) -> float:
+    """Compare agreement with chance: from each annotator's own rates (Cohen), or from all (Fleiss)."""
+    annotators, counts, rates = answers.shape[1], answers.sum(axis=1), answers.mean(axis=0)
+    observed = (counts * (counts - 1)).sum(axis=1).mean() / (annotators * (annotators - 1))
+    chance = (rates.mean(axis=0) ** 2).sum() if pooled else rates.prod(axis=0).sum()
+    return float((observed - chance) / (1 - chance))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from string import ascii_lowercase
 from typing import Any, Literal
+from unicodedata import normalize
 
 from torhid.errors import TorhidError
 
@@ -13,6 +16,17 @@ UNSURE = "unsure"
 #: The widget's own keys: unsure, undo and note.
 RESERVED_KEYS = "uzn"
 _DIGITS = "1234567890"
+#: Every key that a label may have on any keyboard.
+KEYS = _DIGITS + "".join(letter for letter in ascii_lowercase if letter not in RESERVED_KEYS)
+
+
+def spelling(typed: object) -> str:
+    """Spell a label one way, however a person or a spreadsheet wrote it.
+
+    >>> spelling(" On  Topic"), spelling(1.0)
+    ('on topic', '1')
+    """
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(normalize("NFC", str(typed)).casefold().split()))
 
 
 @dataclass(frozen=True)
@@ -85,6 +99,10 @@ class Scheme:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(label.name for label in self.labels)
+
+    def named(self, typed: str) -> str:
+        """Return the label, or unsure, that someone typed. It is empty if there is no such label."""
+        return next((name for name in (*self.names, UNSURE) if spelling(name) == spelling(typed)), "")
 
     def meaning(self) -> dict[str, Any]:
         """Return all that gives an answer its meaning. Keys and the labels' order do not, and may change."""

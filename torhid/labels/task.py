@@ -2,55 +2,30 @@
 
 from __future__ import annotations
 
-import os
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import asdict, astuple, fields
+from dataclasses import astuple, fields
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-import orjson
 import polars as pl
-from filelock import FileLock
 
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
 from torhid.errors import TorhidError
-from torhid.hashing import hash_strings
-from torhid.labels.log import FORMAT_VERSION, Decision, Log, check_version
-from torhid.labels.scheme import UNSURE, Scheme
-from torhid.tokens import Rows
+from torhid.labels import posts
+from torhid.labels.log import Decision, Log
+from torhid.labels.scheme import UNSURE
+from torhid.labels.task_file import TaskFile
 
 if TYPE_CHECKING:
     import pandas as pd
 
-HOME = Path("data", "labeled")
-TASK_FILE = "task.json"
 #: The file that holds what annotators agreed on after they disagreed.
 SETTLED = "settled"
-MAX_ITEMS = 100_000
-
-Place = str | os.PathLike[str]
-
-
-def hash_texts(texts: pl.Series) -> list[str]:
-    """Return what a task stores in place of each text."""
-    return [f"{value:016x}" for value in hash_strings(texts).tolist()]
-
-
-def locate(task: Place) -> Path:
-    """Find a task's folder. A bare name is in the nearest ``data/labeled/``, here or above."""
-    path = Path(task).expanduser()
-    if not path.name:
-        raise TorhidError("A task needs a name, such as 'flood-posts'.")
-    if path.name == TASK_FILE:
-        return path.parent.absolute()
-    if len(path.parts) > 1 or (path / TASK_FILE).exists():
-        return path.absolute()
-    here = Path.cwd()
-    return next((above for above in (here, *here.parents) if (above / HOME).is_dir()), here) / HOME / path
 
 
 def annotator_name(typed: str) -> str:
@@ -67,8 +42,8 @@ def annotator_name(typed: str) -> str:
     return name
 
 
-class Task:
-    """A stored task. Make one with `draw_posts`, `draw_terms` or an audit.
+class Task(TaskFile):
+    """A stored task. Make one with `draw_posts`, `draw_terms`, `import_labels` or an audit.
 
     Parameters
     ----------
@@ -81,74 +56,18 @@ class Task:
         The hash of each drawn item's text, by post id or by term.
     """
 
-    def __init__(self, task: Place) -> None:
-        self.folder = locate(task)
-        self.name = self.folder.name
-        self.reload()
-        self.scheme = Scheme.restore(self.definition["scheme"])
+    @cached_property
+    def removed(self) -> set[str]:
+        """The drawn posts that have since been removed from their archive. Their labels no longer count."""
+        return posts.removed_at_source(self)
 
-    def reload(self) -> None:
-        """Read ``task.json`` again, whose sample another process may have added to."""
-        path = self.folder / TASK_FILE
-        try:
-            self.definition: dict[str, Any] = orjson.loads(path.read_text("utf-8-sig"))
-            check_version(self.definition, path)
-            self.sample: dict[str, str] = self.definition["sample"]
-            self.about: str = self.definition["about"]
-            self.is_audit: bool = self.definition["audit"]
-            Scheme.restore(self.definition["scheme"])
-        except (FileNotFoundError, NotADirectoryError):
-            others = ", ".join(sorted(each.parent.name for each in self.folder.parent.glob(f"*/{TASK_FILE}")))
-            advice = f"The tasks beside it: {others}." if others else "Draw one in the labelling notebook."
-            raise TorhidError(f"There is no labelling task at {self.folder}. {advice}") from None
-        except (orjson.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-            raise TorhidError(f"{path} is damaged. Restore it from a copy or from version control.") from None
-
-    @classmethod
-    def start(
-        cls, task: Place, scheme: Scheme, about: str, design: Mapping[str, Any], audit: bool = False
-    ) -> Task:
-        """Open the task, making it if it is new. `design` says how it is sampled, and may not change."""
-        folder = locate(task)
-        if not isinstance(about, str) or not about.strip():
-            raise TorhidError(f'Say what the task is about in one text, such as "#flood", not {about!r}.')
-        asked = {"about": about, "audit": audit, "design": orjson.loads(orjson.dumps(design))}
-        folder.mkdir(parents=True, exist_ok=True)
-        with _lock(folder):
-            if not (folder / TASK_FILE).exists():
-                _write(
-                    folder,
-                    {"format_version": FORMAT_VERSION, **asked, "scheme": asdict(scheme), "sample": {}},
-                )
-        opened = cls(folder)
-        changed = opened.scheme.differences(scheme)
-        changed += [part for part, value in asked.items() if opened.definition[part] != value]
-        if changed:
-            words = {"about": "topic", "audit": "purpose", "design": "way of sampling"}
-            raise TorhidError(
-                f"The task {opened.name} was started with different settings "
-                f"({', '.join(words.get(part, part) for part in changed)}), and its labels would not mean "
-                f"the same. Go back to those in {folder / TASK_FILE}, or give the new task a new name."
-            )
-        opened.scheme = scheme
-        return opened
-
-    def add(self, ids: pl.Series, texts: pl.Series) -> None:
-        """Add items to the sample. Nothing is ever taken out of it."""
-        drawn = dict(zip(ids, hash_texts(texts), strict=True))
-        with self.lock():
-            self.reload()
-            if new := {item: each for item, each in drawn.items() if item not in self.sample}:
-                check_size(len(self.sample) + len(new))
-                _write(self.folder, self.definition | {"sample": self.sample | new})
-                self.reload()
-
-    def lock(self) -> FileLock:
-        """Keep other writers out of the folder."""
-        return _lock(self.folder)
+    @property
+    def items(self) -> list[str]:
+        """The ids or terms to label: the `sample`, less the `removed`."""
+        return [item for item in self.sample if item not in self.removed]
 
     def __len__(self) -> int:
-        return len(self.sample)
+        return len(self.items)
 
     @property
     def annotators(self) -> list[str]:
@@ -164,24 +83,21 @@ class Task:
         """Open the file of settled disagreements."""
         return Log(self, SETTLED)
 
-    def rows(self, archive: Archive) -> Rows:
-        """Find the sample's posts in an archive. Refuse it if one is missing or has another text."""
-        found = archive.rows_of(self.sample)
-        if missing := [item for item in self.sample if item not in found]:
-            raise TorhidError(
-                f"{len(missing):,} of the {len(self):,} posts of the task {self.name} are not in these posts "
-                f"(the first is {missing[0]}). Read the archive that the sample was drawn from."
-            )
-        rows = np.array([found[item] for item in self.sample], np.int64)
-        hashes = hash_texts(archive.read(["text"], rows)["text"])
-        if changed := [
-            item for item, now in zip(self.sample, hashes, strict=True) if self.sample[item] != now
-        ]:
-            raise TorhidError(
-                f"The text of {len(changed):,} posts of {self.name} has changed since they were drawn "
-                f"(the first is {changed[0]}), so its labels are refused. Read the archive as it was then."
-            )
-        return rows
+    def withdraw(self, annotator: str) -> Path:
+        """Take all of one annotator's answers out of the task, and return where their file is kept."""
+        name = annotator_name(annotator)
+        if name not in self.annotators:
+            raise TorhidError(f"{name} has no answers in {self.name}. {self.progress()}")
+        kept = self.folder / "withdrawn" / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}" / f"{name}.jsonl"
+        kept.parent.mkdir(parents=True)
+        with self.lock():
+            return (self.folder / kept.name).rename(kept)
+
+    def rows(self, archive: Archive) -> dict[str, int]:
+        """Find the row of each of the `items`. An archive that lacks one, unless by removal, is refused."""
+        found = posts.find(self, archive)
+        self.removed = self.sample.keys() - found.keys()
+        return found
 
     def votes(self) -> dict[str, dict[str, Decision]]:
         """Return each item's standing decisions by annotator, without looking at any archive."""
@@ -190,7 +106,7 @@ class Task:
         for log in logs:
             for item, decision in log.decisions.items():
                 votes[item][log.annotator] = decision
-        return votes
+        return {item: votes[item] for item in self.items}
 
     def disagreements(self) -> dict[str, dict[str, Decision]]:
         """Return the `votes` of the items that got two labels other than unsure, settled or not."""
@@ -213,11 +129,14 @@ class Task:
 
         A task of posts needs their `archive`, against whose texts the labels are checked.
         """
-        self._check(archive)
-        rows = [astuple(decision) for votes in self.votes().values() for decision in votes.values()]
+        ids = self._ids_in(archive)
+        given = [each for name in self.annotators for each in Log(self, name).said.values()]
+        rows = [(ids[each.id], *astuple(each)[1:]) for each in given if each.id in ids]
         table = pl.DataFrame(rows, {field.name: pl.String for field in fields(Decision)}, orient="row")
         at = pl.col("at").str.to_datetime("%+", time_zone="UTC")
-        return to_pandas(table.rename({"by": "annotator"}).with_columns(at))
+        return to_pandas(
+            table.rename({"by": "annotator"}).with_columns(at, pl.col("label").replace("", None))
+        )
 
     def settled(self, archive: Archive | None = None, skip_disputed: bool = False) -> dict[str, str]:
         """Return the label of each item on which the annotators agree, or have settled.
@@ -225,7 +144,7 @@ class Task:
         Unsure and unlabelled items are left out. Open disagreements are an error unless `skip_disputed`,
         because a test set without its hard cases flatters every method.
         """
-        self._check(archive)
+        ids = self._ids_in(archive)
         outcomes = self.outcomes()
         disputed = sum(label is None for label in outcomes.values())
         if disputed and not skip_disputed:
@@ -233,7 +152,7 @@ class Task:
                 f"The annotators of {self.name} disagree on {disputed:,} items. Settle them with "
                 "torhid.widgets.Settler, as the labelling notebook does."
             )
-        return {item: label for item, label in outcomes.items() if label is not None and label != UNSURE}
+        return {ids[item]: label for item, label in outcomes.items() if label and label != UNSURE}
 
     def relevance(self, archive: Archive | None = None) -> dict[str, bool]:
         """Return the `settled` labels, to score a method with: relevant is true and irrelevant false."""
@@ -253,38 +172,27 @@ class Task:
             raise TorhidError(f"{self.name} labels terms, not posts. Pass its terms as accept and reject.")
         return self.relevance(archive)
 
-    def _check(self, archive: Archive | None) -> None:
-        if self.scheme.unit == "post":
-            if archive is None:
-                raise TorhidError(f"Pass the archive of {self.name}, so that its texts can be checked.")
-            self.rows(archive)
+    def _ids_in(self, archive: Archive | None) -> dict[str, str]:
+        """Check the items against an archive, and give the id that each has there."""
+        if self.scheme.unit != "post":
+            return {item: item for item in self.items}
+        if archive is None:
+            raise TorhidError(f"Pass the archive of {self.name}, so that its texts can be checked.")
+        rows = self.rows(archive)
+        return dict(zip(rows, archive.read(["id"], posts.as_rows(rows))["id"], strict=True))
+
+    def progress(self) -> str:
+        """Say how many items each annotator has labelled."""
+        done = [
+            f"{name} {len(Log(self, name).decisions.keys() - self.removed):,}" for name in self.annotators
+        ]
+        return f"Labelled by: {', '.join(done) or 'no one yet'}."
 
     def __repr__(self) -> str:
-        done = [f"{name} {len(Log(self, name).decisions):,}" for name in self.annotators]
-        return (
-            f"Task {self.name}: {len(self):,} {self.scheme.unit}s on {self.about}. "
-            f"Labelled by: {', '.join(done) or 'no one yet'}."
-        )
-
-
-def check_size(size: int) -> None:
-    """Refuse a sample size that is no number of items, or more than people could label."""
-    if isinstance(size, bool) or not isinstance(size, int | np.integer) or not 0 < size <= MAX_ITEMS:
-        raise TorhidError(f"A sample has from 1 to {MAX_ITEMS:,} items, not {size!r}.")
+        removed = f", and {len(self.removed):,} removed from the archive" if self.removed else ""
+        what = f"{len(self):,} {self.scheme.unit}s on {self.about}{removed}"
+        return f"Task {self.name}: {what}. {self.progress()}"
 
 
 def _labels(votes: Mapping[str, Decision]) -> set[str]:
     return {decision.label for decision in votes.values()} - {UNSURE}
-
-
-def _lock(folder: Path) -> FileLock:
-    return FileLock(folder / ".lock", timeout=30)
-
-
-def _write(folder: Path, definition: Mapping[str, Any]) -> None:
-    draft = folder / f".{TASK_FILE}"
-    with draft.open("wb") as file:
-        file.write(orjson.dumps(definition, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(folder / TASK_FILE)

@@ -103,7 +103,7 @@ class Model:
         # A user's own columns of these names must not be lost.
         added = ["score", "reason", "kept", "hashtags"]
         posts = posts.rename(
-            {name: _free_name(name, posts.columns) for name in added if name in posts.columns}
+            {name: free_name(name, posts.columns) for name in added if name in posts.columns}
         )
         first = ["id", "text", "created_at", "author", "score", "reason", "hashtags"]
         return posts.with_columns(
@@ -138,7 +138,8 @@ class Model:
             np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
-def _free_name(name: str, taken: list[str]) -> str:
+def free_name(name: str, taken: list[str]) -> str:
+    """Rename a user's own column whose name is taken."""
     while name in taken:
         name = f"source_{name}"
     return name

@@ -1,4 +1,4 @@
-"""The explorer as a page of its own, served by Voilà to this machine alone."""
+"""The explorer and labelling as pages of their own, served by Voilà to this machine alone."""
 
 import html
 import logging
@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlencode
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
@@ -22,7 +23,7 @@ _TEMPLATES = Path(__file__).parent / "page"
 _POLICY = (
     f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: ws://{LOOPBACK}:*; frame-ancestors 'none'"
 )
-_CODE = "import os, torhid.widgets; os.chdir({folder!r}); torhid.widgets.Explorer(**{options!r})"
+_CODE = "import os, torhid.widgets.pages as pages; os.chdir({folder!r}); pages.show({options!r})"
 
 
 class _ThisPython(KernelSpecManager):
@@ -46,7 +47,7 @@ def _set_xsrf_cookie(request: Any, **_: Any) -> None:
 
 
 def serve(options: Mapping[str, Any], port: int, open_browser: bool, announce: Callable[[str], None]) -> None:
-    """Serve ``Explorer(**options)`` until interrupted. `announce` gets the address, with its token."""
+    """Serve ``pages.show(options)`` until interrupted. `announce` gets the address, with its token."""
     code = _CODE.format(folder=str(Path.cwd()), options=dict(options))
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])  # type: ignore[no-untyped-call]
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -57,6 +58,8 @@ def serve(options: Mapping[str, Any], port: int, open_browser: bool, announce: C
         nbformat.write(notebook, page)  # type: ignore[no-untyped-call]
 
         def on_ready(address: str) -> None:
+            if options["label"] is not None:
+                address += "&" + urlencode({"label": options["label"]})
             announce(address)
             if open_browser:
                 _open_privately(address, Path(scratch) / "open.html")

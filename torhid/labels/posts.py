@@ -1,0 +1,110 @@
+"""A task's posts. The task holds no text, so it finds them in an archive and notes where that is."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+
+from torhid.archive import Archive
+from torhid.archive.store import Store, is_archive
+from torhid.atomic import replacing
+from torhid.errors import TorhidError
+from torhid.labels.task_file import FORMAT_VERSION, NAME_ANOTHER, TaskFile, hash_texts
+from torhid.reading import read
+from torhid.tokens import Rows
+from torhid.topic.whereabouts import as_seen_from, places
+
+POSTS_FILE = "posts.json"
+
+
+def as_rows(found: Mapping[str, int]) -> Rows:
+    """Turn what `find` returns into what an archive takes."""
+    return np.fromiter(found.values(), np.int64, len(found))
+
+
+def find(task: TaskFile, archive: Archive) -> dict[str, int]:
+    """Find the row of each drawn post that has not been removed. Refuse an archive that lacks one."""
+    by_id = archive.rows_of(task.sample)
+    removed = removed_from(archive.origins, task.sample.keys() - by_id.keys()) or set()
+    hashes = hash_texts(archive.read(["text"], as_rows(by_id))["text"])
+    found = {
+        item: row for (item, row), now in zip(by_id.items(), hashes, strict=True) if task.sample[item] == now
+    }
+    lost = [item for item in task.sample if item not in found and item not in removed]
+    if lost:
+        found |= _by_text({item: task.sample[item] for item in lost}, archive, as_rows(found))
+    if missing := [item for item in lost if item not in found and item not in by_id]:
+        raise TorhidError(
+            f"{len(missing):,} of the {len(task.sample):,} posts of the task {task.name} are not in these "
+            f"posts (the first is {missing[0]}). {NAME_ANOTHER} To go on with this one, read the posts that "
+            "it was drawn from."
+        )
+    if changed := [item for item in lost if item not in found]:
+        raise TorhidError(
+            f"The text of {len(changed):,} posts of {task.name} has changed since they were drawn (the first "
+            f"is {changed[0]}), so its labels are refused. {NAME_ANOTHER} To go on with this one, read the "
+            "posts as they were then."
+        )
+    return {item: found[item] for item in task.sample if item in found}
+
+
+def _by_text(lost: Mapping[str, str], archive: Archive, taken: Rows) -> dict[str, int]:
+    """A file read with other options, or by another release, may give a post another id. Its text tells."""
+    wanted: dict[str, list[str]] = {}
+    for item, text_hash in lost.items():
+        wanted.setdefault(text_hash, []).append(item)
+    found, start, used = {}, 0, set(taken.tolist())
+    for part in archive.parts:
+        for row, text_hash in enumerate(hash_texts(part.read(["text"])["text"]), start):
+            if wanted.get(text_hash) and row not in used:
+                found[wanted[text_hash].pop(0)] = row
+        start += len(part)
+    return found
+
+
+def removed_from(origins: Iterable[str], ids: Iterable[str]) -> set[str] | None:
+    """Say which ids were removed from the archives among `origins`. None if nothing ever was."""
+    stores = [Store(origin)._removals for origin in origins if is_archive(Path(origin))]
+    asked = pl.Series(list(ids), dtype=pl.String)
+    gone = [asked.filter(each._has("id", asked) | each.used(asked)) for each in stores if len(each.keys)]
+    return set().union(*gone) if gone else None
+
+
+def remember(task: TaskFile, archive: Archive) -> None:
+    """Note where a task's posts are, as a study does, so that it can be labelled without a notebook."""
+    files = [{"path": origin, "checksum": None} for origin in archive.origins if Path(origin).is_absolute()]
+    invented = not files and archive.invented
+    source = {"digest": archive.digest(), "files": files, "options": archive.options, "invented": invented}
+    note = as_seen_from(task.folder, {"format_version": FORMAT_VERSION, "input": source, "settings": {}})
+    # A task that can only be read is still of use.
+    with suppress(OSError), replacing(task.folder / POSTS_FILE) as file:
+        file.write(orjson.dumps(note, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+def _source(task: TaskFile) -> tuple[list[str], dict[str, Any]]:
+    """Return the files that `remember` noted, if all are there, and the rest of the note."""
+    try:
+        note = orjson.loads((task.folder / POSTS_FILE).read_bytes())
+        paths = [next(filter(Path.exists, possible)) for possible in places(note, task.folder)]
+    except (OSError, ValueError, KeyError, TypeError, StopIteration):
+        return [], {}
+    return list(map(str, paths)), note["input"]
+
+
+def removed_at_source(task: TaskFile) -> set[str]:
+    """Say which drawn posts have been removed from the archive that the task last used."""
+    return (task.scheme.unit == "post" and removed_from(_source(task)[0], task.sample)) or set()
+
+
+def read_source(task: TaskFile) -> Archive | None:
+    """Read the posts that the task last used, if they can be found."""
+    paths, source = _source(task)
+    if source.get("invented"):
+        from torhid.datasets import sample
+
+        return read(sample(), **source["options"])
+    return read(paths, **source["options"]) if paths else None
