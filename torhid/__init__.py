@@ -15,21 +15,21 @@ if TYPE_CHECKING:
     from torhid.archive import Archive as Archive
     from torhid.datasets import sample as sample
     from torhid.errors import TorhidError as TorhidError
+    from torhid.expansion import Topic as Topic
+    from torhid.expansion import expand as expand
     from torhid.reading import read as read
-    from torhid.topic import Topic as Topic
-    from torhid.topic import expand as expand
+    from torhid.rerunning import rerun as rerun
     from torhid.topic import load as load
-    from torhid.topic.study import rerun as rerun
 
 # Imported on first use, so that `import torhid` and `torhid --help` are instant.
 _HOMES = {
     "Archive": "torhid.archive",
-    "Topic": "torhid.topic",
+    "Topic": "torhid.expansion",
     "TorhidError": "torhid.errors",
-    "expand": "torhid.topic",
+    "expand": "torhid.expansion",
     "load": "torhid.topic",
     "read": "torhid.reading",
-    "rerun": "torhid.topic.study",
+    "rerun": "torhid.rerunning",
     "sample": "torhid.datasets",
 }
 __all__ = list(_HOMES)

@@ -13,8 +13,8 @@ from torhid.cli import main
 from torhid.export import share
 from torhid.export.pseudonyms import Pseudonyms, pseudonymous
 from torhid.labels import draw_posts, draw_terms
+from torhid.rerunning import rerun
 from torhid.spreadsheet import restore
-from torhid.topic.study import rerun
 
 KEY = "a key for these tests only"
 LINK = "https://link_[0-9a-f]{16}"

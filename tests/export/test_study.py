@@ -9,7 +9,8 @@ import pytest
 import torhid
 from torhid import TorhidError
 from torhid.archive.store import Store
-from torhid.topic.study import rerun, save_study
+from torhid.rerunning import rerun
+from torhid.topic.study import save_study
 from torhid.widgets.explorer.transfer import zipped_results
 
 pytestmark = pytest.mark.usefixtures("plain_pages")

@@ -1,6 +1,7 @@
 """One contract for all six methods."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import torhid
@@ -63,3 +64,19 @@ def test_the_query_keeps_to_its_length_and_reports_true_figures(topic, archive):
     assert len(query.text) <= 90
     assert query.precision == pytest.approx(topic.kept[matched].mean())
     assert query.recall == pytest.approx(matched[topic.kept].mean())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", methods.NAMES)
+def test_terms_may_be_named_like_operators(method, tmp_path):
+    texts = [f"#OR #AND not in portland and salem take{n}" for n in range(30)]
+    texts += [f"#AND portland take{n}" for n in range(10)] + [f"#NOT my tea cup{n}" for n in range(60)]
+    posts = Archive.of(pl.DataFrame({"text": texts}).with_row_index("id"))
+    topic = torhid.expand("#OR -#NOT", posts, method, **SMALL.get(method, {})).refine(reject="#and")
+    topic = topic.refine(accept='"and"')
+    assert not any(topic.request.reject.terms())
+    assert topic.kept[:30].all() and not topic.kept[40:].any()
+    assert posts.count(topic.query().text) >= 30
+    topic.save(tmp_path)
+    assert torhid.load(tmp_path).score(posts)["kept"].tolist() == topic.kept.tolist()
+    assert torhid.rerun(tmp_path, posts).kept.tolist() == topic.kept.tolist()

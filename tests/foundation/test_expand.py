@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import torhid
@@ -88,3 +89,20 @@ def test_a_term_stays_listed_unless_it_is_excluded_or_rejected_itself(archive):
 def test_a_placeholder_author_costs_no_terms(archive):
     topic = torhid.expand("#preterm", archive.to_pandas()[["id", "text"]].assign(author="[deleted]"))
     assert "#nicu" in set(topic.hashtags["hashtag"])
+
+
+@pytest.mark.parametrize(
+    ("seed", "also_kept"),
+    [
+        ("(#a OR #b) -#x", []),
+        (["#a -#x", "#b -#x"], []),
+        ("the (#a -#x OR #b -#x)", []),
+        (["#a -#x", "#b"], ["the #b #c #x"]),
+    ],
+)
+def test_what_any_alternative_of_a_seed_rules_out_is_not_added(seed, also_kept):
+    texts = ["the #a #c", "the #b #c", "the #c", "the #a #c #x", "the #b #c #x", "the #c #x"]
+    posts = torhid.Archive.of(pl.DataFrame({"text": texts}).with_row_index("id"))
+    topic = torhid.expand(seed, posts, "cooccurrence")
+    assert sorted(topic.posts["text"]) == sorted(texts[:3] + also_kept)
+    assert topic.refine().request == topic.request

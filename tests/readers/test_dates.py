@@ -9,7 +9,8 @@ from readers.writers import json_lines, x_id
 import torhid
 from torhid import TorhidError
 from torhid.readers import frame_of
-from torhid.topic.study import rerun, save_study
+from torhid.rerunning import rerun
+from torhid.topic.study import save_study
 
 NOON = datetime(2024, 5, 17, 12, 5, tzinfo=UTC)
 

@@ -14,7 +14,7 @@ from sources.servers.local import invent
 
 import torhid
 from torhid import methods
-from torhid.topic.study import rerun
+from torhid.rerunning import rerun
 from torhid.widgets import Explorer
 
 CSV = b"id,body\n" + b"".join(b"%d,#flood #river rises %d\n" % (number, number) for number in range(9))

@@ -1,7 +1,9 @@
 """The small protocol that an archive and every live service answer alike."""
 
+import sys
 from collections.abc import Iterator
-from typing import Protocol, runtime_checkable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
@@ -30,11 +32,40 @@ class Source(Protocol):
         """Yield batches of matching posts as they are published."""
 
 
+@runtime_checkable
+class Metered(Protocol):
+    """What a source may add: a cap on the posts that it gives, and an account of itself."""
+
+    notices: list[str]
+
+    @property
+    def remaining(self) -> int:
+        """The posts that the cap still allows."""
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the cap allows no further page."""
+
+    def describe(self) -> dict[str, Any] | None:
+        """Record the source as JSON values, without keys."""
+
+
+@dataclass
+class _Unmetered:
+    notices: list[str] = field(default_factory=list)
+    remaining: int = sys.maxsize
+    exhausted: bool = False
+
+    def describe(self) -> None:
+        return None
+
+
 class Recording:
     """A source that remembers what another one returned, so that those posts can be scanned."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.meter: Metered = source if isinstance(source, Metered) else _Unmetered()
         self._frames = [pl.DataFrame(schema=SCHEMA)]
 
     def search(

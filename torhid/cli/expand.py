@@ -17,7 +17,7 @@ from torhid.errors import TorhidError
 
 if TYPE_CHECKING:
     from torhid.archive import Archive
-    from torhid.topic import Topic
+    from torhid.expansion import Topic
 
 KEY_VARIABLE = "TORHID_PSEUDONYM_KEY"
 _SOURCE = ("source", "server", "max_posts", "archive", "source_settings")
@@ -84,7 +84,7 @@ def command(
 
     from torhid import export
     from torhid.archive.cluster import connect
-    from torhid.topic.study import inputs, rerun
+    from torhid.rerunning import inputs, rerun
 
     posts = list(asked["posts"])
     export.check_folder(out, posts or (inputs(study) if study else ()), xlsx=xlsx, pseudonym_key=key)
@@ -143,8 +143,8 @@ def _expand(
     from dataclasses import asdict
 
     from torhid import methods
+    from torhid.expansion import expand
     from torhid.query import parse
-    from torhid.topic import expand
     from torhid.topic.topic import checked_cutoff
 
     live = [asked.pop(name) for name in _SOURCE]

@@ -20,7 +20,7 @@ from torhid.labels import POSTS, UNSURE, Scheme, Task, posts
 from torhid.labels.task_file import MAX_ITEMS, Place, check_size, exists
 from torhid.query import QueryLike, parse
 from torhid.tokens import Mask, Rows
-from torhid.topic import Topic
+from torhid.topic import FittedTopic
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +64,7 @@ class Audit:
     def __init__(
         self,
         task: Place,
-        topic: Topic,
+        topic: FittedTopic,
         size: int = 300,
         *,
         keywords: QueryLike | Mapping[str, QueryLike] | None = None,

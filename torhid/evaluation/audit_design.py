@@ -18,7 +18,7 @@ from torhid.evaluation.audit_strata import NAMES, Strata
 from torhid.labels import Task, posts
 from torhid.labels.task_file import NAME_ANOTHER
 from torhid.tokens import Rows
-from torhid.topic import Topic
+from torhid.topic import FittedTopic
 from torhid.topic.model import describe
 
 #: Each post's hash and stratum. A method fitted without the removed posts would not give the same again.
@@ -56,7 +56,7 @@ class Design:
     rebuilt: bool = False
 
     @classmethod
-    def of(cls, topic: Topic, keywords: list[str], random_state: int, earlier: Task | None) -> Design:
+    def of(cls, topic: FittedTopic, keywords: list[str], random_state: int, earlier: Task | None) -> Design:
         """Design a new audit, or check that a topic is the one that an `earlier` audit sampled."""
         archive = topic.archive
         keywords = keywords if earlier is None else earlier.definition["design"]["keywords"]
@@ -116,7 +116,7 @@ class Design:
         return self.strata.draw(archive.hashes, size, state)
 
 
-def _describe(topic: Topic, strata: Strata) -> dict[str, Any]:
+def _describe(topic: FittedTopic, strata: Strata) -> dict[str, Any]:
     usual = asdict(type(topic.settings)())
     settings = {name: value for name, value in asdict(topic.settings).items() if value != usual[name]}
     asked = {name: value for name, value in describe(topic.request).items() if value and name != "labels"}

@@ -15,7 +15,7 @@ from torhid.evaluation.audit_intervals import Interval, in_words
 from torhid.evaluation.audit_strata import NAMES
 from torhid.labels import UNSURE, Task, agreement
 from torhid.labels.reliability import KRIPPENDORFF
-from torhid.topic import Topic
+from torhid.topic import FittedTopic
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +29,7 @@ _PHRASES = {
 
 
 def paragraph(
-    topic: Topic, task: Task, design: Design, strata: pd.DataFrame, report: pd.DataFrame, unsure: str
+    topic: FittedTopic, task: Task, design: Design, strata: pd.DataFrame, report: pd.DataFrame, unsure: str
 ) -> str:
     """Say how the dataset was made, sampled and labelled, and what was found."""
     warning = ["These posts are invented, and what follows is evidence of nothing."] * topic.archive.invented
@@ -37,7 +37,7 @@ def paragraph(
     return " ".join([*warning, *making, *_labelling(task), *_doubts(task, unsure), *_findings(report)])
 
 
-def _dataset(topic: Topic, design: Design) -> Iterable[str]:
+def _dataset(topic: FittedTopic, design: Design) -> Iterable[str]:
     request, kept, seeded = topic.request, design.strata.kept, design.strata.seeded
     yield (
         f"From an archive of {_count(len(kept), 'post')} we selected {kept.sum():,} with torhid "

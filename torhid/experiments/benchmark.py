@@ -10,9 +10,9 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.datasets.corpus import Corpus, CorpusTask
 from torhid.evaluation.scoring import hashtag_scores, post_scores
+from torhid.expansion import Topic, expand
 from torhid.progress import track
 from torhid.tokens import Mask
-from torhid.topic import Topic, expand
 
 SPAM_COPIES = 500
 #: An event's file is small if it has less than this share of the largest one's posts.

@@ -25,7 +25,7 @@ from torhid.posts import SCHEMA
 from torhid.query import Term, find_terms, parse
 from torhid.readers.ids import DERIVED
 from torhid.tokens import Rows, Tokens
-from torhid.topic import Topic
+from torhid.topic import FittedTopic
 from torhid.topic.model import describe
 from torhid.topic.study import record
 
@@ -117,7 +117,9 @@ class _ReticentScorer:
         raise TorhidError("A model holds the names that it learned from, so it is not saved with pseudonyms.")
 
 
-def pseudonymous(topic: Topic, key: str, keep_columns: Sequence[str] = ()) -> tuple[Topic, dict[str, Any]]:
+def pseudonymous(
+    topic: FittedTopic, key: str, keep_columns: Sequence[str] = ()
+) -> tuple[FittedTopic, dict[str, Any]]:
     """Return the same topic under pseudonyms, and its study. Extra columns may hold names, so they go."""
     pseudonyms, archive = Pseudonyms(key), topic.archive
     keep_columns = [keep_columns] if isinstance(keep_columns, str) else keep_columns
@@ -151,7 +153,7 @@ def _request(request: Request, pseudonyms: Pseudonyms) -> Request:
     return replace(request, labels=labels, **queries)
 
 
-def _notices(topic: Topic, pseudonyms: Pseudonyms) -> tuple[str, ...]:
+def _notices(topic: FittedTopic, pseudonyms: Pseudonyms) -> tuple[str, ...]:
     """A method's notices quote words of the seed's posts, which may be pieces of names."""
     words = sorted(set(re.findall(r"\w+", " ".join(topic.finding.notices))))
     seeded = topic.archive.take(np.flatnonzero(topic.seeded)[: _SEED_POSTS if words else 0])
@@ -164,7 +166,7 @@ def _notices(topic: Topic, pseudonyms: Pseudonyms) -> tuple[str, ...]:
     return tuple(re.sub(r"\w+", lambda word: hidden.get(word[0], word[0]), each) for each in notices)
 
 
-def _finding(topic: Topic, scorer: Scorer, pseudonyms: Pseudonyms) -> Finding:
+def _finding(topic: FittedTopic, scorer: Scorer, pseudonyms: Pseudonyms) -> Finding:
     finding = topic.finding
     pieces = pieces_of_names(dict(zip(topic.keywords["keyword"], topic.keywords["examples"], strict=True)))
     hashtags, keywords, broader = (

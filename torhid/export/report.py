@@ -22,14 +22,14 @@ from torhid.topic.model import describe
 if TYPE_CHECKING:
     import pandas as pd
 
-    from torhid.topic import Topic
+    from torhid.topic import FittedTopic
 
 MAX_TERMS = 50
 SAMPLE = 12
 _TIMELINE_FRAME = (8, 2.7), (0.095, 0.17, 0.88, 0.72)
 
 
-def report_html(topic: Topic, network: bytes | None = None) -> str:
+def report_html(topic: FittedTopic, network: bytes | None = None) -> str:
     """Write a topic's report. `network` is its `network_svg`, if that has been drawn already.
 
     Examples
@@ -60,7 +60,7 @@ def report_html(topic: Topic, network: bytes | None = None) -> str:
     )
 
 
-def samples(topic: Topic, size: int) -> dict[str, pd.DataFrame]:
+def samples(topic: FittedTopic, size: int) -> dict[str, pd.DataFrame]:
     """Draw ``added`` and ``left_out`` posts at random, and the ``near_misses`` just under the cut-off."""
     left_out = ~topic.kept
     keys = shuffle_keys(topic.archive.hashes, topic.request.random_state)

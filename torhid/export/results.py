@@ -13,7 +13,7 @@ from torhid.export.gexf import write_gexf
 from torhid.export.posts import write_posts
 from torhid.export.pseudonyms import Pseudonyms, pseudonymous
 from torhid.spreadsheet import check_sheet_rows, write_csv, write_xlsx
-from torhid.topic import Topic
+from torhid.topic import FittedTopic
 from torhid.topic.model import MODEL_FILE
 from torhid.topic.study import STUDY_FILE, record
 from torhid.topic.tally import EXAMPLES
@@ -36,7 +36,7 @@ def check_folder(
 
 
 def save(
-    topic: Topic,
+    topic: FittedTopic,
     folder: str | PathLike[str],
     *,
     xlsx: bool = False,
@@ -85,7 +85,7 @@ def save(
     return folder
 
 
-def _draw(topic: Topic, folder: Path) -> None:
+def _draw(topic: FittedTopic, folder: Path) -> None:
     from torhid.export.report import report_html
     from torhid.plots.network import network_svg
 
@@ -100,7 +100,7 @@ def _names(xlsx: bool, model: bool) -> list[str]:
     return [*(f"{name}.csv" for name in TERM_TABLES), *always, *["posts.xlsx"] * xlsx, *[MODEL_FILE] * model]
 
 
-def _term_table(topic: Topic, name: str) -> pl.DataFrame:
+def _term_table(topic: FittedTopic, name: str) -> pl.DataFrame:
     table: pl.DataFrame = pl.from_pandas(getattr(topic, name))
     examples = pl.col("examples").cast(pl.List(pl.String)) if len(table) else pl.lit([], pl.List(pl.String))
     return table.with_columns(

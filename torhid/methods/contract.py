@@ -94,14 +94,25 @@ class Finding:
 
 @dataclass(frozen=True)
 class Method(Generic[S]):
-    """A way to find a topic.
+    """A way to find a topic. Pass one of your own to `torhid.expand` as its `method`.
 
-    `fit` gets either an `Archive`, which it may scan, or a `Recording` of a live source, which it must
-    search. Its scorer is then run over the archive, or over the posts that it searched.
+    Attributes
+    ----------
+    name : str
+        What studies and saved models record.
+    fit : callable
+        Learns from an archive, which it may scan. Its scorer is then run over that archive.
+    restore : callable
+        Rebuilds a scorer from its `state`.
+    gather : callable, optional
+        Learns from a live source, which it can only search. Its scorer is then run over the posts found.
+    learns : bool
+        Whether it needs a few seed posts, and a few others, to learn from.
     """
 
+    name: str
     settings: type[S]
-    fit: Callable[[Request, Archive | Recording, S], Finding]
+    fit: Callable[[Request, Archive, S], Finding]
     restore: Callable[[dict[str, Any]], Scorer]
-    #: Whether it needs a few seed posts, and a few others, to learn from.
+    gather: Callable[[Request, Recording, S], Finding] | None = None
     learns: bool = True

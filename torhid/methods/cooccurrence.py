@@ -18,13 +18,16 @@ class CooccurrenceSettings(SeedSettings):
     posts_per_search: int = setting(250, "Posts to ask a live source for, for each of those hashtags", low=1)
 
 
-def _fit(request: Request, source: Archive | Recording, settings: CooccurrenceSettings) -> Finding:
-    hashtags = companions(request, source, settings)
-    terms = [Term.of(hashtag) for hashtag in hashtags["term"]]
-    if isinstance(source, Recording):
-        for term in terms:
-            source.search(term, settings.posts_per_search)
-    return Finding(QueryScorer(Or.of([request.seed, *terms])), hashtags)
+def _fit(request: Request, archive: Archive, settings: CooccurrenceSettings) -> Finding:
+    hashtags = companions(request, archive, settings)
+    return Finding(QueryScorer(Or.of([request.seed, *map(Term.of, hashtags["term"])])), hashtags)
 
 
-METHOD = Method(CooccurrenceSettings, _fit, QueryScorer.restore, learns=False)
+def _gather(request: Request, source: Recording, settings: CooccurrenceSettings) -> Finding:
+    finding = _fit(request, source.search(request.seed, settings.seed_posts), settings)
+    for hashtag in finding.hashtags["term"]:
+        source.search(Term.of(hashtag), settings.posts_per_search)
+    return finding
+
+
+METHOD = Method("cooccurrence", CooccurrenceSettings, _fit, QueryScorer.restore, _gather, learns=False)

@@ -31,17 +31,20 @@ def _hashtag_counts(part: Part, rows: Rows) -> pl.DataFrame:
     return part.tokens.take(rows).hashtags().explode().drop_nulls().value_counts()
 
 
-def companions(request: Request, source: Archive | Recording, settings: SeedSettings) -> pl.DataFrame:
+def companions(request: Request, archive: Archive, settings: SeedSettings) -> pl.DataFrame:
     """Rank the other hashtags of the seed's posts by the share of those posts that have them."""
-    archive = source if isinstance(source, Archive) else source.search(request.seed, settings.seed_posts)
     rows = np.flatnonzero(archive.mask(And.of([request.seed, Not(request.exclude)])))
     own = [term.text.removeprefix("#") for query in (request.seed, request.reject) for term in query.terms()]
     counts = hashtag_counts(archive, rows).filter(~pl.col("hashtags").is_in(own)).head(settings.hashtags)
     return ranking(("#" + counts["hashtags"]).to_list(), (counts["count"] / len(rows)).to_list())
 
 
-def _fit(request: Request, source: Archive | Recording, settings: SeedSettings) -> Finding:
-    return Finding(QueryScorer(request.seed), companions(request, source, settings))
+def _fit(request: Request, archive: Archive, settings: SeedSettings) -> Finding:
+    return Finding(QueryScorer(request.seed), companions(request, archive, settings))
 
 
-METHOD = Method(SeedSettings, _fit, QueryScorer.restore, learns=False)
+def _gather(request: Request, source: Recording, settings: SeedSettings) -> Finding:
+    return _fit(request, source.search(request.seed, settings.seed_posts), settings)
+
+
+METHOD = Method("seed", SeedSettings, _fit, QueryScorer.restore, _gather, learns=False)

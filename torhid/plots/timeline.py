@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-    from torhid.topic import Topic
+    from torhid.topic import FittedTopic
 
 MAX_BINS = 130
 #: Each step's name, its name in Polars and its rough length.
@@ -38,7 +38,7 @@ _TICKS = {
 }
 
 
-def posts_over_time(topic: Topic) -> pd.DataFrame:
+def posts_over_time(topic: FittedTopic) -> pd.DataFrame:
     """Count the kept posts in equal steps of time.
 
     Returns

@@ -1,7 +1,6 @@
-"""A seed and some posts go in, a `Topic` comes out."""
+"""A fitted topic: its tables, network, Boolean query, model and study file."""
 
-from torhid.topic.expansion import expand
 from torhid.topic.model import Model, load
-from torhid.topic.topic import Topic
+from torhid.topic.topic import FittedTopic
 
-__all__ = ["Model", "Topic", "expand", "load"]
+__all__ = ["FittedTopic", "Model", "load"]

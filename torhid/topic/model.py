@@ -16,7 +16,7 @@ from torhid import methods
 from torhid.archive import Archive, Part
 from torhid.archive.archive import to_pandas
 from torhid.errors import TorhidError
-from torhid.methods.contract import Request, Scorer, Scores
+from torhid.methods.contract import Method, Request, Scorer, Scores
 from torhid.methods.matching import matched_terms
 from torhid.query import Or, parse
 from torhid.reading import read
@@ -145,13 +145,15 @@ def free_name(name: str, taken: list[str]) -> str:
     return name
 
 
-def load(path: str | PathLike[str]) -> Model:
+def load(path: str | PathLike[str], method: Method[Any] | None = None) -> Model:
     """Open the model of a saved topic, to score new posts. Loading runs no code from the file.
 
     Parameters
     ----------
     path : path
         The folder given to `Topic.save`, or the ``model.npz`` in it.
+    method : Method, optional
+        The method that made it, if that was your own.
     """
     path = Path(path).expanduser()
     file = path / MODEL_FILE if path.is_dir() else path
@@ -171,5 +173,7 @@ def load(path: str | PathLike[str]) -> Model:
     asked = header["request"]
     queries = {name: parse(asked[name]) for name in _QUERIES}
     request = Request(**queries, labels=asked["labels"], random_state=asked["random_state"])
-    scorer = methods.get(header["method"]).restore(header["state"] | arrays)
+    # With too few seed posts, any method leaves the model of `seed`.
+    maker = methods.recorded(header["method"], None if header["method"] == "seed" else method)
+    scorer = maker.restore(header["state"] | arrays)
     return Model(header["method"], request, scorer, header["cutoff"])

@@ -1,14 +1,12 @@
-"""The `Topic`, which every method returns and every view shows."""
+"""What a method made of an archive: the tables and network that every view shows."""
 
 from __future__ import annotations
 
 import html
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -21,10 +19,10 @@ from torhid.errors import TorhidError
 from torhid.hashing import shuffle_keys
 from torhid.methods.contract import Finding, Request, Scores
 from torhid.methods.settings import Settings
-from torhid.query import Or, QueryLike, Term, parse
+from torhid.query import Or, Term
 from torhid.tokens import Mask, Rows
 from torhid.topic import tally
-from torhid.topic.model import Model, describe
+from torhid.topic.model import Model
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -34,13 +32,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Topic:
-    """A topic's hashtags, keywords, network and posts. Make one with `torhid.expand`.
-
-    It never changes: `with_cutoff` and `refine` return a new one.
+class FittedTopic:
+    """A topic's hashtags, keywords, network and posts. `torhid.Topic` adds refining and saving.
 
     Attributes
     ----------
+    method : str
+        The method that was asked for. With too few seed posts for it, the model is the seed's alone.
     archive : Archive
         The posts that were judged.
     scores, kept, seeded : ndarray
@@ -51,20 +49,15 @@ class Topic:
         The live source that was searched, without its keys.
     """
 
+    method: str
     archive: Archive
     model: Model
     settings: Settings
     finding: Finding
     scores: Scores
     seeded: Mask
-    notices: tuple[str, ...] = ()
-    source: Mapping[str, Any] | None = None
-    _asked_method: str | None = None
-
-    @property
-    def method(self) -> str:
-        """The method that was asked for. With too few seed posts for it, the model is the seed's alone."""
-        return self._asked_method or self.model.method
+    notices: tuple[str, ...]
+    source: Mapping[str, Any] | None
 
     @property
     def request(self) -> Request:
@@ -205,46 +198,9 @@ class Topic:
         first = [name, "score", "posts", "new_posts"]
         return to_pandas(table.select(*first, pl.exclude(*first, "examples"), "examples"))
 
-    def with_cutoff(self, cutoff: float) -> Topic:
+    def with_cutoff(self, cutoff: float) -> Self:
         """Keep the posts that score at least `cutoff`, without refitting."""
         return replace(self, model=replace(self.model, cutoff=checked_cutoff(cutoff)))
-
-    def refine(
-        self,
-        *,
-        accept: QueryLike = (),
-        reject: QueryLike = (),
-        exclude: QueryLike = (),
-        labels: Mapping[str, bool] | None = None,
-    ) -> Topic:
-        """Fit again on the same posts, with these directions added to the earlier ones.
-
-        Accepting a term undoes its rejection, and the reverse. See `torhid.expand` for what each does.
-        """
-        from torhid.topic.expansion import expand
-
-        asked = describe(self.request)
-        new = describe(Request(self.request.seed, parse(exclude), parse(accept), parse(reject)))
-        for name, opposite in (("accept", "reject"), ("reject", "accept")):
-            undone = {term.removeprefix("#") for term in new[opposite]}
-            asked[name] = [term for term in asked[name] if term.removeprefix("#") not in undone] + new[name]
-        asked["exclude"] += new["exclude"]
-        asked["labels"] |= dict(labels if labels is not None else {})
-        asked |= asdict(self.settings)
-        return expand(posts=self.archive, method=self.method, cutoff=self.cutoff, **asked)
-
-    @property
-    def study(self) -> dict[str, Any]:
-        """What was run, on what and with which versions: the content of ``study.json``."""
-        from torhid.topic.study import record
-
-        return record(self)
-
-    def save(self, folder: str | PathLike[str], **options: Any) -> Path:
-        """Write the tables, network, report, study file and model. See `torhid.export.save` for options."""
-        from torhid.export import save
-
-        return save(self, folder, **options)
 
     def summary(self) -> str:
         """Say in a sentence what was kept."""

@@ -9,13 +9,13 @@ import numpy as np
 from torhid.copies import copy_keys
 from torhid.errors import TorhidError
 from torhid.evaluation.scoring import post_scores
+from torhid.expansion import expand
 from torhid.experiments.cache import Cache
 from torhid.experiments.experiment import JudgedTask
 from torhid.methods.figueiredo.classifier import TEXT, train, with_or_without_sign
 from torhid.methods.figueiredo.settings import SharedSettings
 from torhid.query import parse
 from torhid.tokens import Mask, Rows
-from torhid.topic.expansion import expand
 
 #: The shares of test posts, in per cent, that the thesis's bars stack.
 OUTCOMES = ("correct", "false_negative", "false_positive")

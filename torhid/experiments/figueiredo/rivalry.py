@@ -16,11 +16,11 @@ from torhid.copies import copy_keys
 from torhid.datasets import Corpus
 from torhid.errors import TorhidError
 from torhid.evaluation.polarity import SIGNS, balance
+from torhid.expansion import Topic
 from torhid.experiments.experiment import listed
 from torhid.labels import Task
 from torhid.query import parse
 from torhid.stop_words import stop_words
-from torhid.topic import Topic
 
 #: A word in fewer differently worded posts than this could identify one of them.
 MIN_CLOUD_POSTS = 3

@@ -5,11 +5,11 @@ from torhid.experiments.vanderveen.filters import (
     classifier_name,
     cross_validate,
     filter_scores,
-    training_posts,
 )
+from torhid.methods.contract import Request
 from torhid.methods.vanderveen.keywords import term_freq
 from torhid.methods.vanderveen.settings import RANKERS, TweetRetrieverSettings
-from torhid.methods.vanderveen.tweetretriever import train
+from torhid.methods.vanderveen.tweetretriever import train, training_posts
 from torhid.methods.vanderveen.volume import Density, seconds
 from torhid.plots.venn import plot_venn
 from torhid.query import And, Not, Term, matched_tokens
@@ -21,6 +21,7 @@ __all__ = [
     "And",
     "Density",
     "Not",
+    "Request",
     "Term",
     "Tokens",
     "TweetRetrieverSettings",

@@ -11,14 +11,9 @@ from numpy.typing import NDArray
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
 
-from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.evaluation.scoring import post_scores
 from torhid.hashing import shuffle_keys
-from torhid.methods.contract import Request
-from torhid.methods.vanderveen import tweetretriever
-from torhid.methods.vanderveen.settings import TweetRetrieverSettings
-from torhid.query import parse
 from torhid.tokens import Mask
 
 if TYPE_CHECKING:
@@ -27,15 +22,6 @@ if TYPE_CHECKING:
 MEASURES = ["precision", "recall", "f1"]
 #: The kernel of this many posts takes 3 GB.
 MAX_POSTS = 20_000
-
-
-def training_posts(
-    archive: Archive, seed: str, settings: TweetRetrieverSettings, random_state: int = 0
-) -> tuple[Archive, Archive]:
-    """Return the seed's posts and the everyday ones on which TweetRetriever trains its filter."""
-    request = Request(parse(seed), random_state=random_state)
-    seeded = tweetretriever.seed_posts(request, archive, settings)
-    return seeded, tweetretriever.background_posts(request, archive, seeded, settings)
 
 
 def classifier_name(gamma: float | None) -> str:

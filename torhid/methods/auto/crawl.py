@@ -41,14 +41,14 @@ class _Lead:
 class _Crawl:
     def __init__(self, request: Request, source: Recording, budget: int) -> None:
         self.request, self.source = request, source
-        self.budget = self.left = min(budget, getattr(source.source, "remaining", budget))
+        self.budget = self.left = min(budget, source.meter.remaining)
         self.seed = Or.of([request.seed, request.accept])
         self.leads: list[_Lead] = []
         self.contrast = 0
 
     @property
     def is_spent(self) -> bool:
-        return self.left <= 0 or getattr(self.source.source, "exhausted", False)
+        return self.left <= 0 or self.source.meter.exhausted
 
     def read(self, lead: _Lead, share: float) -> Archive:
         size = min(max(round(share * self.budget), _SMALLEST_PAGE), self.left)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import Archive, Recording
-from torhid.methods.auto import ambiguity, salience, terms
+from torhid.methods.auto import ambiguity, crawl, salience, terms
 from torhid.methods.auto.evidence import Weighing
 from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.pool import Pool, days
@@ -38,15 +38,15 @@ class AutoSettings(Settings):
     budget: int = setting(5_000, "Most posts to ask a live source for", low=1)
 
 
-def fit(request: Request, source: Archive | Recording, settings: AutoSettings) -> Finding:
-    """Learn a topic from an archive, or from what a crawl of a live source gathers."""
-    if isinstance(source, Recording):
-        from torhid.methods.auto.crawl import gather
+def gather(request: Request, source: Recording, settings: AutoSettings) -> Finding:
+    """Learn a topic from what a crawl of a live source finds."""
+    crawl.gather(request, source, settings.budget, lambda archive: fit(request, archive, settings))
+    found = source.seen()
+    return fit(request, found, settings) if found.count(request.seed) else Finding(QueryScorer(request.seed))
 
-        gather(request, source, settings.budget, lambda archive: fit(request, archive, settings))
-        source = source.seen()
-        if not source.count(request.seed):
-            return Finding(QueryScorer(request.seed))
+
+def fit(request: Request, source: Archive, settings: AutoSettings) -> Finding:
+    """Learn a topic from an archive."""
     seed = Or.of([request.seed, request.accept])
     pool, likeness, scorer, own = _groundwork(request, source, seed, settings)
     scorer = replace(scorer, muted=tuple(request.reject.terms()))

@@ -15,7 +15,7 @@ from torhid.methods.figueiredo.lda import Matrix
 from torhid.methods.figueiredo.preprocessing import preprocess, stems_of, term_matrix, terms_of
 from torhid.methods.figueiredo.settings import SharedSettings
 from torhid.methods.figueiredo.svm import Svm, fit_svms, margins
-from torhid.query import Or, Query, parse
+from torhid.query import And, Not, Or, Query, Term, parse
 from torhid.tokens import Mask
 
 TEXT = ["text", "tags"]
@@ -27,7 +27,16 @@ def with_or_without_sign(seed: Query) -> Query:
     >>> str(with_or_without_sign(parse("#preterm")))
     '#preterm OR preterm'
     """
-    return Or.of([seed, parse(str(seed).replace("#", ""))])
+    return Or.of([seed, _without_signs(seed)])
+
+
+def _without_signs(query: Query) -> Query:
+    if isinstance(query, Term):
+        return parse(f'"{query.text.replace("#", "")}"') if "#" in query.text else query
+    if isinstance(query, Not):
+        return Not(_without_signs(query.operand))
+    group = And if isinstance(query, And) else Or
+    return group.of(map(_without_signs, group.members(query)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,12 @@ from torhid.progress import track
 from torhid.query import Or, Term
 
 
-def fit(request: Request, source: Source, settings: FastSettings) -> Finding:
+def _fit(request: Request, archive: Archive, settings: FastSettings) -> Finding:
+    """Crawl an archive as if it were live, but without waiting."""
+    return _gather(request, archive, replace(settings, pause=0))
+
+
+def _gather(request: Request, source: Source, settings: FastSettings) -> Finding:
     """Run Algorithm 5. A hashtag's score is its share of the crawl's relevant posts."""
     searches: list[Search] = []
 
@@ -32,8 +37,7 @@ def fit(request: Request, source: Source, settings: FastSettings) -> Finding:
         if goes_on and since_pause + settings.posts_per_search > settings.limit:
             start = time.monotonic()
             trained, pauses, since_pause = train(), pauses + 1, 0
-            if not isinstance(source, Archive):
-                _wait(settings.pause - (time.monotonic() - start))
+            _wait(settings.pause - (time.monotonic() - start))
     scorer, training = trained or train()
 
     posts = union(search.posts for search in searches)
@@ -63,4 +67,4 @@ def _wait(seconds: float) -> None:
         time.sleep(1)
 
 
-METHOD = Method(FastSettings, fit, RelevanceScorer.restore)
+METHOD = Method("f-torhid", FastSettings, _fit, RelevanceScorer.restore, _gather)

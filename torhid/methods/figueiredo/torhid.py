@@ -17,14 +17,16 @@ from torhid.progress import track
 from torhid.query import Query, Term
 
 
-def training_posts(request: Request, source: Source, settings: TorhidSettings) -> Archive:
-    """Draw the training posts from a whole archive, or from what Algorithm 1 collects."""
-    if isinstance(source, Archive) and not settings.snowball:
-        candidates = source
-    else:
-        bounds = settings.snowball_searches, settings.snowball_posts, settings.snowball_threshold
-        candidates = snowball(request, source, *bounds, settings.snowball_limit)
-    return sample(candidates, settings.train_size, request.random_state)
+def _fit(request: Request, archive: Archive, settings: TorhidSettings) -> Finding:
+    if settings.snowball:
+        return _gather(request, archive, settings)
+    return _find(request, archive, archive, settings)
+
+
+def _gather(request: Request, source: Source, settings: TorhidSettings) -> Finding:
+    """Collect the training posts by Algorithm 1."""
+    bounds = settings.snowball_searches, settings.snowball_posts, settings.snowball_threshold
+    return _find(request, source, snowball(request, source, *bounds, settings.snowball_limit), settings)
 
 
 def history_of(seed: Query, folder: str) -> Store:
@@ -35,10 +37,10 @@ def history_of(seed: Query, folder: str) -> Store:
     )
 
 
-def fit(request: Request, source: Source, settings: TorhidSettings) -> Finding:
-    """Run Algorithms 1 to 4. A hashtag's score is its share of the crawl's relevant posts."""
+def _find(request: Request, source: Source, collected: Archive, settings: TorhidSettings) -> Finding:
+    """Run Algorithms 2 to 4. A hashtag's score is its share of the crawl's relevant posts."""
     history = None if settings.history is None else history_of(request.seed, settings.history)
-    training = training_posts(request, source, settings)
+    training = sample(collected, settings.train_size, request.random_state)
     earlier = 0 if history is None else len(history)
     if history is not None and earlier:
         training = sample(union([training, history.open()]), len(training) + earlier, request.random_state)
@@ -74,4 +76,4 @@ def fit(request: Request, source: Source, settings: TorhidSettings) -> Finding:
     )
 
 
-METHOD = Method(TorhidSettings, fit, RelevanceScorer.restore)
+METHOD = Method("torhid", TorhidSettings, _fit, RelevanceScorer.restore, _gather)

@@ -48,7 +48,7 @@ def overlap(amounts: pl.DataFrame) -> pl.DataFrame:
     Parameters
     ----------
     amounts : DataFrame
-        In ProbFact's order: `term`, its posts `with_seed`, and its posts `in_all`, as `volume.amounts`
+        In ProbFact's order: `term`, its posts `with_seed`, and its posts `in_all`, as `volume.amounts_in`
         gives them. Ties keep that order. Terms with no posts come last, with a score of 0.
     """
     share = pl.when(pl.col("in_all") > 0).then(pl.col("with_seed") / pl.col("in_all"))

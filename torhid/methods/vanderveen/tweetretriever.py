@@ -4,12 +4,14 @@ Rank keywords from the seed's posts, retrieve the posts of the best, keep those 
 match, and then discard every post of a keyword that had too many no-matches.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from torhid.archive import Archive, Recording, Source
+from torhid.archive import Archive, Recording
 from torhid.errors import TorhidError
 from torhid.methods.background import draw_background, search_background
 from torhid.methods.contract import Finding, Method, Request
@@ -19,7 +21,7 @@ from torhid.methods.vanderveen.scorer import Classifier, KeywordFilter
 from torhid.methods.vanderveen.settings import TweetRetrieverSettings
 from torhid.methods.vanderveen.svm import PolynomialSvm
 from torhid.progress import track
-from torhid.query import And, Not, Term, matched_tokens
+from torhid.query import And, Not, Query, Term, matched_tokens
 from torhid.reading import read
 from torhid.tokens import Tokens
 
@@ -28,30 +30,65 @@ LIVE_DAYS = 360
 #: With fewer everyday posts than this for each seed post, a classifier calls nearly everything a match.
 MIN_BACKGROUND_RATIO = 0.1
 
-
-def seed_posts(request: Request, source: Source, settings: TweetRetrieverSettings) -> Archive:
-    """Return the newest posts with the seed, other than those excluded."""
-    wanted = And.of([request.seed, Not(request.exclude)])
-    found = source.search(wanted if isinstance(source, Archive) else request.seed, settings.seed_posts)
-    return found.take(np.flatnonzero(found.mask(wanted)))
+#: Measures the posts of these terms, as `volume.amounts_in` does.
+Amounts = Callable[[list[str]], pl.DataFrame]
 
 
-def background_posts(
-    request: Request, source: Source, seeded: Archive, settings: TweetRetrieverSettings
+def _fit(request: Request, archive: Archive, settings: TweetRetrieverSettings) -> Finding:
+    def amounts(names: list[str]) -> pl.DataFrame:
+        density = _density(archive, settings.days, settings) if settings.volume == "density" else None
+        return volume.amounts_in(archive, request.seed, names, density)
+
+    return _find(request, *training_posts(request, archive, settings), amounts, lambda _: archive, settings)
+
+
+def _gather(request: Request, source: Recording, settings: TweetRetrieverSettings) -> Finding:
+    found = source.search(request.seed, settings.seed_posts)
+    seeded = found.take(np.flatnonzero(found.mask(_usable(request))))
+    if not len(seeded):
+        raise TorhidError(f"The search for {request.seed} gave no post to learn from. Try a commoner seed.")
+
+    def amounts(names: list[str]) -> pl.DataFrame:
+        estimates = settings.volume == "density" or source.count(request.seed) is None
+        density = _density(seeded, settings.days or LIVE_DAYS, settings) if estimates else None
+        return volume.amounts_from(source, request.seed, names, density)
+
+    def retrieve(names: list[str]) -> Archive:
+        for name in track(names, "Retrieving keywords"):
+            source.search(Term.of(name), settings.posts_per_keyword)
+        return source.seen()
+
+    others = partial(search_background, source, request.seed, seeded.tokens())
+    return _find(request, seeded, _background(request, seeded, others, settings), amounts, retrieve, settings)
+
+
+def training_posts(
+    request: Request, archive: Archive, settings: TweetRetrieverSettings
+) -> tuple[Archive, Archive]:
+    """Return an archive's newest posts with the seed, and a sample of those without."""
+    seeded = archive.search(_usable(request), settings.seed_posts)
+    return seeded, _background(request, seeded, lambda _: archive, settings)
+
+
+def _usable(request: Request) -> Query:
+    return And.of([request.seed, Not(request.exclude)])
+
+
+def _background(
+    request: Request, seeded: Archive, others: Callable[[int], Archive], settings: TweetRetrieverSettings
 ) -> Archive:
-    """Return a sample of everyday posts without the seed: the thesis's not-dataset."""
+    """Draw the thesis's "not-dataset" from the user's file, or else from ``others(size)``."""
     size = round(settings.background_ratio * len(seeded))
-    if settings.background is not None:
-        candidates: Archive = read(settings.background)
-    elif isinstance(source, Archive):
-        candidates = source
-    else:
-        candidates = search_background(source, request.seed, seeded.tokens(), size)
-    return draw_background(candidates, request.seed, size, request.random_state)
+    posts = others(size) if settings.background is None else read(settings.background)
+    return draw_background(posts, request.seed, size, request.random_state)
 
 
-def rank_keywords(
-    request: Request, source: Source, seeded: Archive, background: Archive, settings: TweetRetrieverSettings
+def _density(span: Archive, days: float | None, settings: TweetRetrieverSettings) -> volume.Density:
+    return volume.Density.over(span, settings.moments, settings.posts_per_moment, days)
+
+
+def _ranking(
+    request: Request, seeded: Archive, background: Archive, amounts: Amounts, settings: TweetRetrieverSettings
 ) -> pl.DataFrame:
     """Return `term` and `score`, best first, by the ranker that the settings name."""
     if settings.ranker == "termfreq":
@@ -61,14 +98,7 @@ def rank_keywords(
     ranked = ranked.filter(~pl.col("term").is_in(matched_tokens(request.reject)))
     if settings.ranker != "overlap":
         return ranked
-    candidates = ranked["term"].head(settings.candidates).to_list()
-    density = None
-    if settings.volume == "density" or source.count(request.seed) is None:
-        span, days = (
-            (source, settings.days) if isinstance(source, Archive) else (seeded, settings.days or LIVE_DAYS)
-        )
-        density = volume.Density.over(span, settings.moments, settings.posts_per_moment, days)
-    return keywords.overlap(volume.amounts(source, request.seed, candidates, density))
+    return keywords.overlap(amounts(ranked["term"].head(settings.candidates).to_list()))
 
 
 def train(match: Tokens, no_match: Tokens, settings: TweetRetrieverSettings) -> Classifier:
@@ -87,26 +117,27 @@ def _classifier(
     match, no_match = (posts.tokens().without(hidden) for posts in (seeded, background))
     classifier = train(match, no_match, settings)
     if settings.adaptive and isinstance(classifier, NaiveBayes):
-        rows = np.flatnonzero(stream.mask(And.of([request.seed, Not(request.exclude)])))
+        rows = np.flatnonzero(stream.mask(_usable(request)))
         unseen = rows[~np.isin(stream.hashes[rows], seeded.hashes)]
         for part, own in zip(stream.parts, stream.split_rows(unseen), strict=True):
             classifier = classifier.updated(part.tokens.take(own).without(hidden))
     return classifier
 
 
-def _fit(request: Request, source: Archive | Recording, settings: TweetRetrieverSettings) -> Finding:
-    seeded = seed_posts(request, source, settings)
-    if not len(seeded):
-        raise TorhidError(f"The search for {request.seed} gave no post to learn from. Try a commoner seed.")
-    background = background_posts(request, source, seeded, settings)
+def _find(
+    request: Request,
+    seeded: Archive,
+    background: Archive,
+    amounts: Amounts,
+    retrieve: Callable[[list[str]], Archive],
+    settings: TweetRetrieverSettings,
+) -> Finding:
+    """Rank keywords, `retrieve` an archive that has the posts of the best, and filter those."""
     if len(background) <= MIN_BACKGROUND_RATIO * len(seeded):
         return _without_background(seeded, background, settings)
-    ranking = rank_keywords(request, source, seeded, background, settings)
+    ranking = _ranking(request, seeded, background, amounts, settings)
     best = ranking.head(settings.keywords)
-    if isinstance(source, Recording):
-        for name in track(best["term"].to_list(), "Retrieving keywords"):
-            source.search(Term.of(name), settings.posts_per_keyword)
-    stream = source if isinstance(source, Archive) else source.seen()
+    stream = retrieve(best["term"].to_list())
     scorer = KeywordFilter(_classifier(request, stream, seeded, background, settings), tuple(best["term"]))
     limit = np.inf if settings.max_ratio is None else settings.max_ratio
     tally = noise.with_verdicts(noise.added_up(stream.map(scorer.tally, title="Classifying")), limit)
@@ -152,4 +183,4 @@ def _without_background(seeded: Archive, background: Archive, settings: TweetRet
     )
 
 
-METHOD = Method(TweetRetrieverSettings, _fit, KeywordFilter.restore)
+METHOD = Method("tweetretriever", TweetRetrieverSettings, _fit, KeywordFilter.restore, _gather)

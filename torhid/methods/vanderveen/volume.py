@@ -84,26 +84,25 @@ def seconds(posts: Archive) -> NDArray[np.float64]:
     return (posts.read(["created_at"])["created_at"].dt.epoch("us") / 1e6).to_numpy()
 
 
-def amounts(
-    source: Source, seed: Query, names: Sequence[str], density: Density | None = None
-) -> pl.DataFrame:
-    """Return the posts of each term `with_seed` and `in_all`: estimated by `density`, or else counted.
+def amounts_in(archive: Archive, seed: Query, names: Sequence[str], density: Density | None) -> pl.DataFrame:
+    """Return the posts of each term `with_seed` and `in_all`: estimated by `density`, or else counted."""
+    seeded, times = archive.mask(seed), seconds(archive) if density else np.empty(0)
 
-    A live source that cannot count gives nulls.
-    """
-    terms = [Term.of(name) for name in names]
-    sizes: list[tuple[float | None, ...]]
-    if isinstance(source, Archive):
-        seeded, times = source.mask(seed), seconds(source) if density else np.empty(0)
-        sizes = [
-            tuple(
-                density.of_times(times[each]) if density else len(each) for each in (rows[seeded[rows]], rows)
-            )
-            for rows in _rows_with(source, terms)
-        ]
-    else:
-        measure = partial(density.estimate, source) if density else source.count
-        sizes = [(measure(And.of([seed, term])), measure(term)) for term in track(terms, "Measuring overlap")]
+    def measure(rows: Rows) -> float:
+        return density.of_times(times[rows]) if density else len(rows)
+
+    found = _rows_with(archive, [Term.of(name) for name in names])
+    return _table(names, [(measure(rows[seeded[rows]]), measure(rows)) for rows in found])
+
+
+def amounts_from(source: Source, seed: Query, names: Sequence[str], density: Density | None) -> pl.DataFrame:
+    """Ask a live source for what `amounts_in` gives. A term that it cannot count gets nulls."""
+    measure = partial(density.estimate, source) if density else source.count
+    terms = track([Term.of(name) for name in names], "Measuring overlap")
+    return _table(names, [(measure(And.of([seed, term])), measure(term)) for term in terms])
+
+
+def _table(names: Sequence[str], sizes: Sequence[tuple[float | None, float | None]]) -> pl.DataFrame:
     table = pl.DataFrame(sizes, {"with_seed": pl.Float64, "in_all": pl.Float64}, orient="row")
     return table.select(pl.Series("term", names, pl.String), pl.all())
 

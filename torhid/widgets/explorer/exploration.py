@@ -12,8 +12,10 @@ from typing import Any
 
 from torhid.archive import Archive
 from torhid.errors import TorhidError
+from torhid.expansion import Topic, expand
 from torhid.query import Or, parse
-from torhid.topic import Topic, expand, study
+from torhid.rerunning import rerun
+from torhid.topic import study
 from torhid.topic.model import describe
 
 DIRECTIONS = ("accept", "reject", "exclude")
@@ -98,7 +100,7 @@ class Exploration:
     def resume(cls, path: Path, home: Path, posts: Archive | None = None) -> Exploration:
         """Run a saved study again. `posts` stand in for its files if they are the same posts."""
         same = posts is not None and posts.digest() == study.load(path)["input"]["digest"]
-        topic = study.rerun(path, posts if same else None)
+        topic = rerun(path, posts if same else None)
         resumed = cls(Plan.of(topic), topic, home)
         file = (path / study.STUDY_FILE if path.is_dir() else path).resolve()
         if _is_lone_study(file) and file.parent.parent == home.resolve():

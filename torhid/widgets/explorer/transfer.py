@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from torhid.errors import TorhidError
-from torhid.topic import Topic
+from torhid.expansion import Topic
 
 #: A browser holds a download in memory, so larger files are better read and written where they are.
 MAX_BYTES = 2_000_000_000

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from torhid.expansion import Topic
 from torhid.export.report import records, samples
 from torhid.plots.sketch import sketch
 from torhid.plots.timeline import posts_over_time
 from torhid.query import Term
-from torhid.topic import Topic
 from torhid.widgets.explorer.exploration import Exploration
 
 if TYPE_CHECKING:

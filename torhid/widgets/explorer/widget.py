@@ -17,7 +17,7 @@ import traitlets
 from torhid import methods, sources
 from torhid.archive import Archive
 from torhid.errors import TorhidError
-from torhid.topic import Topic
+from torhid.expansion import Topic
 from torhid.widgets.explorer import forms
 from torhid.widgets.explorer.choices import PostChoices, choice, open_live
 from torhid.widgets.explorer.exploration import Exploration, Plan, folder_name, queries, saved_studies

@@ -1,0 +1,133 @@
+"""Checking what a user asks for, alone and against the posts."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+
+import numpy as np
+import polars as pl
+
+from torhid.archive import Archive
+from torhid.errors import TorhidError
+from torhid.methods.contract import Request
+from torhid.methods.seed import hashtag_counts
+from torhid.query import NOTHING, And, Not, Or, Query, QueryLike, Term, parse
+from torhid.tokens import Mask, Tokens
+
+
+def checked_request(
+    seed: QueryLike,
+    exclude: QueryLike | None,
+    accept: QueryLike | None,
+    reject: QueryLike | None,
+    labels: Mapping[str, bool] | None,
+    random_state: int,
+) -> Request:
+    """Make a request of the arguments of `torhid.expand`, or say what is wrong with them."""
+    wanted = _checked_seed(seed)
+    return Request(
+        wanted,
+        exclude=Or.of([parse(exclude or ()), *_ruled_out(wanted)]),
+        accept=parse(accept or ()),
+        reject=parse(reject or ()),
+        labels=_checked_labels(labels),
+        random_state=_checked_state(random_state),
+    )
+
+
+def _ruled_out(seed: Query) -> list[Query]:
+    """Exclude what a seed negates, so that it does not come back among the added posts.
+
+    >>> print(*_ruled_out(parse(["#a -#x -#y", "#b -#x"])), sep=", ")
+    #x, #y -((#a -#x -#y) OR (#b -#x))
+    """
+    negated = list(dict.fromkeys(_negated(seed)))
+    always = [each for each in negated if _never_has(seed, each)]
+    # A post that one alternative rules out may still match another.
+    sometimes = [each for each in negated if each not in always]
+    return [*always, And.of([Or.of(sometimes), Not(seed)])] if sometimes else always
+
+
+def _negated(query: Query) -> Iterator[Query]:
+    if isinstance(query, Not):
+        yield query.operand
+    elif isinstance(query, And | Or):
+        for operand in query.operands:
+            yield from _negated(operand)
+
+
+def _never_has(query: Query, unwanted: Query) -> bool:
+    if isinstance(query, And | Or):
+        agree = any if isinstance(query, And) else all
+        return agree(_never_has(operand, unwanted) for operand in query.operands)
+    return query == Not(unwanted)
+
+
+def _checked_seed(seed: QueryLike) -> Query:
+    query = parse(seed)
+    if not any(query.terms()) or query.mask(Tokens.of(pl.Series([""])))[0]:
+        raise TorhidError(
+            f"A seed must ask for a hashtag or a word, as in '#flood -#ad'; {str(query)!r} does not."
+        )
+    return query
+
+
+def _checked_state(random_state: int) -> int:
+    if not isinstance(random_state, int | np.integer) or not 0 <= random_state < 2**32:
+        raise TorhidError(f"random_state must be a whole number from 0 to {2**32 - 1}, not {random_state!r}.")
+    return int(random_state)
+
+
+def _checked_labels(labels: Mapping[str, bool] | None) -> dict[str, bool]:
+    if labels is not None and not hasattr(labels, "items"):
+        raise TorhidError("labels must map post ids to True (on topic) or False.")
+    checked = {}
+    for post, label in () if labels is None else labels.items():
+        if not isinstance(label, bool | int | np.bool_ | np.integer) or label not in (0, 1):
+            raise TorhidError(f"The label of post {post} must be True (on topic) or False, not {label!r}.")
+        checked[str(post)] = bool(label)
+    return checked
+
+
+def check_labelled_posts(request: Request, archive: Archive) -> None:
+    """Refuse labels of posts that the archive lacks."""
+    if request.labels and (missing := sorted(request.labels.keys() - archive.rows_of(request.labels).keys())):
+        raise TorhidError(f"{len(missing):,} labelled posts are not in this archive, such as {missing[0]}.")
+
+
+def seed_posts(request: Request, archive: Archive) -> Mask:
+    """Say which posts match the seed. It is an error if none does that is not excluded."""
+    if not len(archive) and archive.notices:
+        raise TorhidError(f"There are no posts to search. {archive.notices[-1]}")
+    seeded = archive.mask(request.seed)
+    if not seeded.any():
+        raise TorhidError(f"No post has {request.seed}.{_suggestions(request.seed, archive)}")
+    if not (seeded & ~archive.mask(request.exclude)).any():
+        raise TorhidError(f"Every post with {request.seed} is excluded by {request.exclude}.")
+    return seeded
+
+
+def unmatched(request: Request, archive: Archive) -> list[str]:
+    """Name the further seeds and the directions that match no post, as a slip of the keyboard would."""
+    named = {
+        "seed": request.seed if isinstance(request.seed, Or) else NOTHING,
+        "exclusion": request.exclude,
+        "accepted term": request.accept,
+        "rejected term": request.reject,
+    }
+    listed = [(kind, each) for kind, query in named.items() for each in Or.members(query)]
+    idle = [f"the {kind} {each}" for kind, each in listed if not archive.count(each)]
+    return [f"No post has {' or '.join(idle)}, so that changes nothing. Check the spelling."] if idle else []
+
+
+def _suggestions(seed: Query, archive: Archive) -> str:
+    posts = dict(hashtag_counts(archive, np.arange(len(archive))).head(50_000).iter_rows())
+    wanted = next(seed.terms()).text.removeprefix("#")
+    close = get_close_matches(wanted, posts, 3, 0.7)
+    listed = ", ".join(f"#{name} ({posts[name]:,} posts)" for name in close or list(posts)[:3])
+    advice = (
+        f" {'Closest' if close else 'Nothing is close; the commonest hashtags are'}: {listed}."
+        if posts
+        else ""
+    )
+    as_word = archive.count(f'"{wanted}"') if isinstance(seed, Term) and seed.is_hashtag else 0
+    return advice + (f" The word {wanted} is in {as_word:,} posts: try it without #." if as_word else "")
