@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from queue import Empty, Full, Queue
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import orjson
@@ -78,6 +78,12 @@ class Batch:
             store.remove(self.deleted, self.departed, remember_absent=False)
 
 
+class Emit(Protocol):
+    """Takes a message, a gap or, as a sign of life, None. The stream is then read up to `moment`, or now."""
+
+    def __call__(self, item: dict[str, Any] | Gap | None, moment: float | None = None) -> None: ...
+
+
 class Line(ABC):
     """One service's streaming connection."""
 
@@ -96,7 +102,7 @@ class Line(ABC):
         """Ask for these posts from now on, whether or not the line is open."""
 
     @abstractmethod
-    def run(self, heard: float | None, opened: Callable[[], None], emit: Callable[[Any], None]) -> None:
+    def run(self, heard: float | None, opened: Callable[[], None], emit: Emit) -> None:
         """Connect, and `emit` each message until the line ends. `heard` is when the last one came."""
 
     @abstractmethod
@@ -142,6 +148,7 @@ class Feed:
         self._queue: Queue[tuple[float, Any]] = Queue(QUEUE_SIZE)
         self._reader = threading.Thread(target=self._read, name="torhid stream", daemon=True)
         self._heard: float | None = ledger.get("heard")
+        self._counted = pl.Series(dtype=pl.String)
         self._has_opened = self._abandoned = False
         self._failure: Exception | None = None
 
@@ -217,7 +224,10 @@ class Feed:
     def _match(self, batch: Batch) -> bool:
         """Cut a batch down to the matching posts that the cap allows, and say whether it allowed all."""
         matches = batch.posts.mask(self._query)
-        rows = np.flatnonzero(matches)
+        # A replay repeats the last posts, which must not use up the cap.
+        ids = batch.posts.read(["id"])["id"]
+        rows = np.flatnonzero(matches & ~ids.is_in(self._counted.implode()).to_numpy())
+        self._counted = pl.concat([self._counted, ids.gather(rows)]).tail(QUEUE_SIZE).rechunk()
         if self._line.is_firehose:
             batch.others = batch.posts.take(np.flatnonzero(~matches))
         batch.posts = batch.posts.take(rows[: self._budget.take(len(rows))])
@@ -229,7 +239,7 @@ class Feed:
             while not self._patience.is_stopped:
                 began = time.monotonic()
                 try:
-                    self._line.run(self._heard, self._opened, self._emit)
+                    self._line.run(self._heard, self._opened, self._put)
                     fault = Retry(f"{self._line.title} closed the stream")
                 except Retry as raised:
                     fault = raised
@@ -247,21 +257,16 @@ class Feed:
         resumes = time.time() - self._line.replays
         if self._heard is not None and self._heard < resumes:
             since, until = (datetime.fromtimestamp(each, UTC) for each in (self._heard, resumes))
-            self._put(
-                resumes, Gap(since, until, "the stream was down" if self._has_opened else "not following")
-            )
+            cause = "the stream was down" if self._has_opened else "not following"
+            self._put(Gap(since, until, cause), resumes)
         elif self._heard is None:
-            self._put(time.time(), None)
+            self._put(None)
         self._has_opened = True
         # Once it has worked, no outage is too long.
         self._patience.retries = sys.maxsize
 
-    def _emit(self, message: dict[str, Any] | None) -> None:
-        # A replayed message is as old as it says, however late it comes.
-        self._put(message["time_us"] / 1e6 if message and "time_us" in message else time.time(), message)
-
-    def _put(self, moment: float, item: Any) -> None:
-        self._heard = moment
+    def _put(self, item: dict[str, Any] | Gap | None, moment: float | None = None) -> None:
+        self._heard = moment = moment or time.time()
         while not self._abandoned:
             try:
                 return self._queue.put((moment, item), timeout=0.1)

@@ -1,30 +1,49 @@
 """The posts that a source has fetched, with its ledger: in an archive folder, or else in memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any
 
 import polars as pl
+from filelock import BaseFileLock, FileLock, Timeout
 
 from torhid.archive import Archive, MemoryPart
 from torhid.archive.store import Store
 from torhid.posts import SCHEMA
 from torhid.sources.ledger import Ledger
+from torhid.sources.patience import Patience
 
 
 class Holdings:
     """Keeps posts and the ledger in step, wherever a kill falls."""
 
     def __init__(self, folder: str | PathLike[str] | None, name: str) -> None:
+        self._name = name
         self.store = None if folder is None else Store(folder, create=True)
         self.ledger = Ledger(None if self.store is None else self.store.folder / "live" / f"{name}.sqlite")
         self._frame = pl.DataFrame(schema=SCHEMA)
+
+    @contextmanager
+    def claimed(self, patience: Patience) -> Iterator[None]:
+        """Wait until no other run fetches from this service into the archive: both would buy the same."""
         if self.store is None:
+            yield
             return
-        if pending := self.ledger.get("pending"):
-            was_stored = self.store.holds([pending["witness"]])[0]
-            self.ledger.put({**(pending["notes"] if was_stored else {}), "pending": None})
-        if not len(self.store):
-            self.ledger.forget_spans()
+        lock = FileLock(self.store.folder / "live" / f"{self._name}.lock")
+        if not _acquired(lock):
+            patience.say(f"Another run is collecting into {self.store.folder}. Waiting for it to end.")
+            while not _acquired(lock):
+                patience.pause()
+        try:
+            if pending := self.ledger.get("pending"):
+                was_stored = self.store.holds([pending["witness"]])[0]
+                self.ledger.put({**(pending["notes"] if was_stored else {}), "pending": None})
+            if not len(self.store):
+                self.ledger.forget_spans()
+            yield
+        finally:
+            lock.release()
 
     def archive(self) -> Archive:
         """Return all posts."""
@@ -46,3 +65,11 @@ class Holdings:
             self.ledger.put({"pending": {"witness": unseen["id"][0], "notes": notes}})
             self.store.add(unseen)
         self.ledger.put({**notes, "pending": None})
+
+
+def _acquired(lock: BaseFileLock) -> bool:
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        return False
+    return True

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ class Ledger:
     """
 
     def __init__(self, path: Path | None) -> None:
+        # Threads share the connection, and so would share a transaction.
+        self._writing = threading.Lock()
         if path:
             path.parent.mkdir(exist_ok=True)
         try:
@@ -41,7 +44,7 @@ class Ledger:
 
     def put(self, notes: Mapping[str, Any]) -> None:
         """Write all of these notes or, if killed meanwhile, none."""
-        with self._db:
+        with self._writing, self._db:
             rows = [(name, json.dumps(value)) for name, value in notes.items()]
             self._db.executemany("REPLACE INTO notes VALUES (?, ?)", rows)
 
@@ -73,5 +76,5 @@ class Ledger:
 
     def forget_spans(self) -> None:
         """Take nothing as stored."""
-        with self._db:
+        with self._writing, self._db:
             self._db.execute("DELETE FROM notes WHERE name LIKE 'spans %'")

@@ -1,9 +1,9 @@
 """Mastodon: tag timelines, text search and streaming, as one server sees them."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -20,7 +20,7 @@ from torhid.query import Query, Term
 from torhid.readers import frame_of
 from torhid.sources.access import origin
 from torhid.sources.clauses import Clause, clauses, is_word
-from torhid.sources.feed import Batch, Line, parsed
+from torhid.sources.feed import Batch, Emit, Line, parsed
 from torhid.sources.patience import Patience
 from torhid.sources.service import Ask, Page, Service
 from torhid.sources.settings import MastodonSettings
@@ -29,8 +29,11 @@ from torhid.sources.transport import rate_limit, websocket
 KEY = "MASTODON_ACCESS_TOKEN"
 #: The server silently ignores further tags.
 MOST_TAGS = 4
-# A status id is its time in milliseconds and then this many bits.
+# A status id is the time at which it reached the server, in milliseconds and then this many bits.
 _ID_BITS = 16
+#: A text search starts afresh at this offset, since search indexes limit how deep they page.
+DEEPEST = 5_000
+_FEEDS = {"hashtag_feeds": "hashtag timelines", "live_feeds": "public stream"}
 
 
 class _NotFound(TorhidError):
@@ -58,6 +61,23 @@ class Mastodon(Service[MastodonSettings]):
     def configuration(self) -> dict[str, Any]:
         """What the server says of itself."""
         return dict(self._get("/api/v2/instance").get("configuration", {}))
+
+    def check_feeds(self, feeds: Collection[str]) -> None:
+        """Say which of these feeds are closed, and refuse if all are. A closed one only looks empty."""
+        closed = []
+        for feed in feeds:
+            access = self.configuration.get("timelines_access", {}).get(feed, {})
+            if set(access.values()) == {"disabled"}:
+                closed.append(f"{self.server} has turned its {_FEEDS[feed]} off")
+                continue
+            if "authenticated" in access.values():
+                self.keys.get(KEY)
+            for scope in (scope for scope, state in access.items() if state == "disabled"):
+                self.note(f"{self.server} leaves {scope} posts out of its {_FEEDS[feed]}.")
+        if closed and len(closed) == len(feeds):
+            raise TorhidError(f"{closed[0]}. Choose another server.")
+        for fact in closed:
+            self.note(f"{fact}, so posts that only it would bring are missed. Another server may have them.")
 
     def public(self, statuses: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
         """Leave out what the token's owner may see but the public may not."""
@@ -90,17 +110,11 @@ class Mastodon(Service[MastodonSettings]):
         self.note(
             "Mastodon's text search finds only authors who opted in, and nothing on a server without it."
         )
-        return [Ask(clause), self._tag_ask(clause)] if has_tag_form else [Ask(clause)]
+        # Not the route "search": stored spans of that name lack the last second of each page.
+        return [Ask(clause, "text"), self._tag_ask(clause)] if has_tag_form else [Ask(clause, "text")]
 
     def _tag_ask(self, clause: Clause) -> Ask:
-        # A feed that is closed to us looks just like an empty one.
-        access = self.configuration.get("timelines_access", {}).get("hashtag_feeds", {})
-        if set(access.values()) == {"disabled"}:
-            raise TorhidError(f"{self.server} has turned its hashtag timelines off. Choose another server.")
-        if "authenticated" in access.values():
-            self.keys.get(KEY)
-        for scope in (scope for scope, state in access.items() if state == "disabled"):
-            self.note(f"{self.server} leaves {scope} posts out of its hashtag timelines.")
+        self.check_feeds(["hashtag_feeds"])
         return Ask(clause, "tag")
 
     def _position(self, moment: datetime) -> int:
@@ -109,28 +123,65 @@ class Mastodon(Service[MastodonSettings]):
     def _moment(self, position: int) -> datetime:
         return datetime.fromtimestamp((position >> _ID_BITS) // 1000, UTC)
 
-    def _fetch(self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int) -> Page:
+    def _fetch(
+        self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any
+    ) -> Page:
         ask = asks[0]
-        paging = {"limit": self.settings.page_size, "max_id": high}
         if ask.route == "tag":
-            terms = [term for term in ask.clause.wanted if term.is_hashtag] or ask.clause.wanted
-            first, *others = (term.text.removeprefix("#") for term in terms)
-            try:
-                page = self._get(
-                    f"/api/v1/timelines/tag/{quote(first)}", paging | {"all[]": others[:MOST_TAGS]}
-                )
-            except _NotFound:
-                page = []
+            page, reached = self._timeline(ask.clause, high)
         else:
-            words = " ".join(map(_required, ask.clause.wanted))
-            page = self._get("/api/v2/search", paging | {"q": words, "type": "statuses"})["statuses"]
-        if not all(str(status["id"]).isdigit() and int(status["id"]) < high for status in page):
-            raise TorhidError(f"{self.server} does not page as Mastodon does. Choose another server.")
-        # Only an empty page ends a timeline: moderation makes short ones.
-        reached = max(low, min((int(status["id"]) for status in page), default=low))
+            page, reached, cursor = self._search(ask.clause, high, cursor)
         statuses = self.public(status for status in page if int(status["id"]) >= low)
         self.remember(statuses)
-        return Page([ask], frame_of(statuses), reached)
+        positions = {status["uri"]: int(status["id"]) for status in statuses}
+        return Page([ask], frame_of(statuses), max(low, reached), cursor, positions)
+
+    def _timeline(self, clause: Clause, high: int) -> tuple[list[Any], int]:
+        terms = [term for term in clause.wanted if term.is_hashtag] or clause.wanted
+        first, *others = (term.text.removeprefix("#") for term in terms)
+        parameters = {"limit": self.settings.page_size, "max_id": high, "all[]": others[:MOST_TAGS]}
+        try:
+            page = self._get(f"/api/v1/timelines/tag/{quote(first)}", parameters)
+        except _NotFound:
+            page = []
+        if max(ids := self._ids(page), default=0) >= high:
+            raise self._strange_paging()
+        # Only an empty page ends a timeline: moderation makes short ones.
+        return page, min(ids, default=0)
+
+    def _search(
+        self, clause: Clause, high: int, cursor: tuple[int, int] | None
+    ) -> tuple[list[Any], int, tuple[int, int] | None]:
+        """Read on to a page with ids below `high`. Return all statuses, the lowest id and the next cursor.
+
+        Text search takes `max_id` as the second before which a post was written, however late it arrived. So
+        that stays fixed, and the offset moves. Pages overlap by one post. If it is missing, deletions have
+        moved the results, and the search starts afresh from `high`.
+        """
+        before, offset = cursor or (self._position(self._moment(high - 1) + timedelta(seconds=1)), 0)
+        words, size = " ".join(map(_required, clause.wanted)), self.settings.page_size
+        statuses: list[Any] = []
+        first_offsets: dict[tuple[int, ...], int] = {}
+        while True:
+            parameters = {"q": words, "type": "statuses", "limit": size, "max_id": before, "offset": offset}
+            page = self._get("/api/v2/search", parameters)["statuses"]
+            ids = self._ids(page)
+            if cursor and not statuses and max(ids, default=0) < high:
+                return self._search(clause, high, None)
+            if offset - first_offsets.setdefault(ids, offset) > size:
+                raise self._strange_paging()
+            statuses += page
+            offset += len(page)
+            if (lowest := min(ids, default=0)) < high:
+                return statuses, lowest, (before, offset - 1) if offset < DEEPEST else None
+
+    def _ids(self, page: list[Any]) -> tuple[int, ...]:
+        if not all(str(status["id"]).isdigit() for status in page):
+            raise self._strange_paging()
+        return tuple(int(status["id"]) for status in page)
+
+    def _strange_paging(self) -> TorhidError:
+        return TorhidError(f"{self.server} does not page as Mastodon does. Choose another server.")
 
     def _line(self, patience: Patience) -> Line:
         return Streaming(self)
@@ -159,12 +210,13 @@ class Streaming(Line):
         for clause in clauses(query):
             hashtags = [term.text[1:] for term in clause.wanted if term.is_hashtag]
             tags.update(hashtags[:1] or [None, *(term.text for term in clause.wanted[:1] if is_word(term))])
+        self._service.check_feeds(sorted({"hashtag_feeds" if tag else "live_feeds" for tag in tags}))
         self._query, self._tags = query, tags
         # A line that is down subscribes when it is back.
         with suppress(ConnectionClosed):
             self._subscribe()
 
-    def run(self, heard: float | None, opened: Callable[[], None], emit: Callable[[Any], None]) -> None:
+    def run(self, heard: float | None, opened: Callable[[], None], emit: Emit) -> None:
         service, timeout = self._service, self._service.settings.timeout
         with websocket(self._server, "/api/v1/streaming", timeout, service.judge, self._token) as connection:
             with self._changing:

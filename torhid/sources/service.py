@@ -6,7 +6,7 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
@@ -46,11 +46,21 @@ class Ask:
 
 @dataclass(frozen=True)
 class Page:
-    """Posts, newest first. With them, all posts for the `asks` are known down to the position `reached`."""
+    """Posts, newest first. With them, all posts for the `asks` are known down to the position `reached`.
+
+    Attributes
+    ----------
+    cursor : optional
+        What the service needs to ask for the next page. It is not stored: a later run goes on by position.
+    positions : dict
+        Each post's position by its id, on a free service, where the cap may cut a page short.
+    """
 
     asks: Sequence[Ask]
     posts: pl.DataFrame
     reached: int
+    cursor: Any = None
+    positions: Mapping[str, int] = field(default_factory=dict)
 
 
 class Service(ABC, Generic[S]):
@@ -114,8 +124,15 @@ class Service(ABC, Generic[S]):
         until: Moment | None = None,
     ) -> int:
         """Fetch pages until the newest `limit` matching posts are stored. Return how many posts are new."""
-        query, self.gaps = parse(query), []
+        query = parse(query)
         asks = list(dict.fromkeys(ask for clause in clauses(query) for ask in self._asks(clause)))
+        with self.holdings.claimed(self.patience):
+            return self._collect(query, asks, limit, since, until)
+
+    def _collect(
+        self, query: Query, asks: list[Ask], limit: int | None, since: Moment | None, until: Moment | None
+    ) -> int:
+        self.gaps = []
         start, end = self._window(since, until)
         low, high = self._position(start), self._position(end)
         settled = self._position(datetime.now(UTC) - self.settling)
@@ -124,6 +141,7 @@ class Service(ABC, Generic[S]):
         self._report_horizon(asks, since, start)
         times = _times(self.holdings.archive(), query, since, until)
         added = 0
+        cursors: dict[tuple[Ask, int], Any] = {}
         with bar(None, f"Reading {self.title}", limit, "post") as shown:
             while (top := max(edges.values(), default=low)) > low:
                 wanted = ENDLESS if limit is None else limit - int((times >= self._moment(top)).sum())
@@ -134,8 +152,10 @@ class Service(ABC, Generic[S]):
                     break
                 behind = [ask for ask in asks if edges[ask] == top]
                 floor = max(ledger.next_stored(ask.key, top, low) for ask in behind)
-                page = self._fetch(behind, [ask for ask in asks if edges[ask] < top], floor, top, wanted)
+                ahead = [ask for ask in asks if edges[ask] < top]
+                page = self._fetch(behind, ahead, floor, top, wanted, cursors.pop((behind[0], top), None))
                 page = self._within_cap(page, top)
+                cursors[behind[0], page.reached] = page.cursor
                 keys = [ask.key for ask in page.asks]
                 self.holdings.keep(page.posts, ledger.with_span(keys, page.reached, min(top, settled)))
                 edges |= {ask: ledger.reach(ask.key, page.reached) for ask in page.asks}
@@ -286,10 +306,10 @@ class Service(ABC, Generic[S]):
         if not self.charges:
             posts = posts.filter(Archive.of(posts).mask([ask.clause.query for ask in page.asks]))
             if (allowed := self.budget.take(len(posts))) < len(posts):
-                first_left = posts["created_at"][allowed] or self._moment(top)
-                reached = min(top, max(reached, self._position(first_left + timedelta(seconds=1))))
+                highest_left = max(page.positions[post] for post in posts["id"][allowed:])
+                reached = min(top, max(reached, highest_left + 1))
                 posts = posts.head(allowed)
-        return Page(page.asks, posts, reached)
+        return replace(page, posts=posts, reached=reached)
 
     @abstractmethod
     def _asks(self, clause: Clause) -> list[Ask]:
@@ -304,7 +324,9 @@ class Service(ABC, Generic[S]):
         """The second in which a position lies."""
 
     @abstractmethod
-    def _fetch(self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int) -> Page:
+    def _fetch(
+        self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any
+    ) -> Page:
         """Fetch the page below `high` for one or more `asks`. Those `ahead` are stored further down."""
 
     @abstractmethod

@@ -10,7 +10,8 @@ from typing import Any
 import orjson
 import requests
 from requests.adapters import HTTPAdapter
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.frames import CloseCode
 from websockets.sync.client import ClientConnection, connect
 
 from torhid.sources.access import is_local
@@ -19,8 +20,15 @@ from torhid.sources.patience import CROWDED, Patience, Retry
 #: Given a refusal's status, lower-case headers and JSON body, says what to raise.
 Judge = Callable[[int, Mapping[str, str], dict[str, Any]], Exception]
 
+#: The bytes in a stream's message at most, as in Jetstream's own client.
+LARGEST_MESSAGE = 32 * 2**20
+
 # At its debug level, the websockets library logs request headers, and so keys.
 _SILENT = logging.Logger("torhid.websockets", logging.CRITICAL)
+
+
+class TooLarge(Retry):
+    """A stream was closed because its message was over `LARGEST_MESSAGE`."""
 
 
 def rate_limit(title: str, reset: float | None, headers: Mapping[str, str]) -> Retry:
@@ -104,6 +112,7 @@ def websocket(
             ping_interval=timeout,
             ping_timeout=timeout,
             close_timeout=0.5,
+            max_size=LARGEST_MESSAGE,
             logger=_SILENT,
         ) as connection:
             yield connection
@@ -111,5 +120,11 @@ def websocket(
         reply = error.response
         headers = {name.lower(): value for name, value in reply.headers.raw_items()}
         raise _refusal(judge, reply.status_code, headers, bytes(reply.body or b"")) from None
-    except (OSError, WebSocketException):
+    except (OSError, WebSocketException) as error:
+        if (
+            isinstance(error, ConnectionClosed)
+            and error.sent
+            and error.sent.code == CloseCode.MESSAGE_TOO_BIG
+        ):
+            raise TooLarge(f"{server} sent an event over {LARGEST_MESSAGE >> 20} MiB") from None
         raise Retry(f"The stream from {server} broke off or went silent") from None

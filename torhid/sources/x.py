@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
+import polars as pl
 import tweepy
 
 from torhid.archive import Archive
@@ -13,6 +15,7 @@ from torhid.errors import TorhidError
 from torhid.posts import Moment
 from torhid.query import QueryLike, parse
 from torhid.readers import frame_of
+from torhid.readers.ids import x_time
 from torhid.sources import x_api, x_query
 from torhid.sources.clauses import Clause, clauses
 from torhid.sources.patience import CROWDED, Patience, Retry
@@ -23,7 +26,19 @@ from torhid.sources.x_stream import XLine
 
 SMALLEST_PAGE = 10
 # A position is a post's second and then its id, since ids from before 2011 hold no time.
-_ID_BITS = 64
+_SECOND = 2**64
+# Later ids count milliseconds in steps of this size.
+_ID_TICK = 2**22
+
+
+@dataclass(frozen=True)
+class _Cursor:
+    """A search that began at the position `high`, and the token for its next page."""
+
+    query: str
+    high: int
+    stretch: tuple[int, dict[str, str]]
+    token: str | None = None
 
 
 class X(Service[XSettings]):
@@ -78,8 +93,9 @@ class X(Service[XSettings]):
         request = getattr(self._client, f"get_{self._scope}_tweets_count")
         total = 0
         paging: dict[str, str] = {}
+        # The start must still be within reach after a rate limit has been waited out.
+        window = self._times(self._position(start), self._position(end), timedelta(minutes=20))
         while True:
-            window = self._bounds(self._position(start), self._position(end))
             with self.budget.reserve(self._posts_per_count) as price:
                 if price.posts < self._posts_per_count:
                     self.note_cap()
@@ -136,50 +152,79 @@ class X(Service[XSettings]):
         return [Ask(clause)]
 
     def _position(self, moment: datetime) -> int:
-        return int(moment.timestamp()) << _ID_BITS
+        return int(moment.timestamp()) * _SECOND
 
     def _moment(self, position: int) -> datetime:
-        return datetime.fromtimestamp(position >> _ID_BITS, UTC)
+        return datetime.fromtimestamp(position // _SECOND, UTC)
 
-    def _bounds(self, low: int, high: int) -> dict[str, Any]:
-        # Never since_id, which is refused once it is a week old.
-        post = high % 2**_ID_BITS
-        bounds = {"until_id": str(post)} if post else {"end_time": iso(self._moment(high))}
-        # The horizon moves while a rate limit is waited out. Near it, X's own default is the only safe start.
-        if self.settings.full_archive or self._moment(low) > self.reach()[0] + timedelta(minutes=20):
-            bounds["start_time"] = iso(self._moment(low))
-        return bounds
+    def _is_out_of_reach(self, position: int, soon: timedelta = timedelta(0)) -> bool:
+        return not self.settings.full_archive and self._moment(position) <= self.reach()[0] + soon
 
-    def _fetch(self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int) -> Page:
+    def _times(self, low: int, high: int, soon: timedelta = timedelta(0)) -> dict[str, str]:
+        """Bound a request by whole seconds. X refuses a start that it cannot reach, but needs none there."""
+        start = {} if self._is_out_of_reach(low, soon) else {"start_time": iso(self._moment(low))}
+        return start | {"end_time": iso(self._moment(high + _SECOND - 1))}
+
+    def _stretch(self, low: int, high: int) -> tuple[int, dict[str, str]]:
+        """Say how far down from `high` one request can go, and give its bounds.
+
+        X has refused ids together with times. So whole seconds are asked for by time, and the rest of a
+        second in which an earlier page ended by ids alone.
+        """
+        top_second = (high - 1) // _SECOND * _SECOND
+        if high % _SECOND or low > top_second:
+            low = max(low, top_second)
+            if ids := _ids_of_second(high if high % _SECOND else low):
+                first, end = low % _SECOND or ids.start, high % _SECOND or ids.stop
+                return low, {"since_id": str(first - 1), "until_id": str(end)}
+        else:
+            low += -low % _SECOND
+        return low, self._times(low, high)
+
+    def _fetch(
+        self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any
+    ) -> Page:
         # Posts with a term that is stored already need not be bought again for another.
         stored = [ask for ask in ahead if len(ask.clause.wanted) == 1 and not ask.clause.unwanted]
         low = max([low, *(self.holdings.ledger.reach(ask.key, high) for ask in stored)])
         spare = [ask.clause.wanted[0] for ask in stored]
         query, fitted = x_query.write([ask.clause for ask in asks], self._query_length, spare)
-        asks, token = asks[:fitted], None
-        if self._moment(high) <= self.reach()[0]:
+        asks = asks[:fitted]
+        if self._is_out_of_reach(high):
             return Page(asks, frame_of([]), low)
+        # A token holds only for the very request that it came from.
+        if cursor is None or (query, self._stretch(low, cursor.high)) != (cursor.query, cursor.stretch):
+            cursor = _Cursor(query, high, self._stretch(low, high))
+        if (reply := self._buy(cursor, wanted)) is None:
+            return Page(asks, frame_of([]), high)
+        data, reached = reply.get("data", ()), cursor.stretch[0]
+        if self.holdings.store is not None and (earlier := x_api.superseded(data)):
+            self.holdings.store.remove(earlier)
+        if token := reply.get("meta", {}).get("next_token"):
+            places = (self._position(datetime.fromisoformat(p["created_at"])) + int(p["id"]) for p in data)
+            reached = max(reached, min([high, *places]))
+        kept = x_query.unbarred(Archive.of(frame_of([reply])), [ask.clause for ask in asks])
+        return Page(asks, kept.to_polars(), reached, replace(cursor, token=token) if token else None)
+
+    def _buy(self, cursor: _Cursor, wanted: int) -> dict[str, Any] | None:
+        """Ask for a page. Return None if the cap or the horizon has moved, so that it is planned afresh."""
         request = getattr(self._client, f"search_{self._scope}_tweets")
-        while True:
-            with self.budget.reserve(self._size(wanted) * self._weight) as price:
-                if (size := price.posts // self._weight) < SMALLEST_PAGE:
-                    return Page(asks, frame_of([]), high)
-                parameters = self._bounds(low, high) | x_api.fields(self.settings)
-                reply = request(query, max_results=size, next_token=token, **parameters)
-                price.cost = x_api.cost(reply)
-            token = reply.get("meta", {}).get("next_token")
-            if reply.get("data") or not token:
-                break
+        low, bounds = cursor.stretch
+        was_in_reach = not self._is_out_of_reach(low)
+        with self.budget.reserve(self._size(wanted) * self._weight) as price:
+            if (size := price.posts // self._weight) < SMALLEST_PAGE:
+                return None
+            parameters = bounds | x_api.fields(self.settings)
+            try:
+                reply = dict(request(cursor.query, max_results=size, next_token=cursor.token, **parameters))
+            except TorhidError:
+                if was_in_reach and self._is_out_of_reach(low):
+                    return None
+                raise
+            price.cost = x_api.cost(reply)
         if "meta" not in reply and "data" not in reply:
             raise self.refusal("sent no page of results", reply, "Run this again to go on.")
-        posts = frame_of([reply])
-        if self.holdings.store is not None and (earlier := x_api.superseded(reply.get("data", ()))):
-            self.holdings.store.remove(earlier)
-        if token:
-            oldest = min(reply["data"], key=lambda post: int(post["id"]))
-            low = max(low, self._position(datetime.fromisoformat(oldest["created_at"])) + int(oldest["id"]))
-        kept = x_query.unbarred(Archive.of(posts), [ask.clause for ask in asks])
-        return Page(asks, kept.to_polars(), low)
+        return reply
 
     def _size(self, wanted: int) -> int:
         allowed = self.remaining // self._weight
@@ -189,6 +234,16 @@ class X(Service[XSettings]):
 
     def _line(self, patience: Patience) -> XLine:
         return XLine(self, patience)
+
+
+def _ids_of_second(position: int) -> range | None:
+    """Give all ids of the second in which a post lies, if its id holds that time."""
+    second, post = divmod(position, _SECOND)
+    written = pl.select(x_time(pl.lit(str(post)))).item()
+    if written is None or int(written.timestamp()) != second:
+        return None
+    first = post // _ID_TICK - written.microsecond // 1000
+    return range(first * _ID_TICK, (first + 1000) * _ID_TICK)
 
 
 SERVICE = X

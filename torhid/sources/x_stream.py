@@ -14,7 +14,7 @@ from torhid.query import Query
 from torhid.readers import frame_of
 from torhid.sources import x_api, x_query
 from torhid.sources.clauses import Clause, clauses
-from torhid.sources.feed import Batch, Line, parsed
+from torhid.sources.feed import Batch, Emit, Line, parsed
 from torhid.sources.patience import Patience, Retry
 from torhid.sources.service import Service
 from torhid.sources.settings import XSettings
@@ -67,7 +67,7 @@ class XLine(Line):
         except TorhidError as error:
             self._service.note(f"The stream rules tagged {self._tag} could not be removed: {error}")
 
-    def run(self, heard: float | None, opened: Callable[[], None], emit: Callable[[Any], None]) -> None:
+    def run(self, heard: float | None, opened: Callable[[], None], emit: Emit) -> None:
         service, client = self._service, self._client
 
         def on_data(line: bytes) -> None:

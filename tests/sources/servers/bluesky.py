@@ -6,13 +6,19 @@ from sources.servers.local import LocalServer, Reply, Socket, has, stamp
 
 HANDLE, PASSWORD = "researcher.example", "invented-app-password"
 COLLECTION = "app.bsky.feed.post"
+APP_VIEW = "did:web:api.bsky.app#bsky_appview"
 
 
 class BlueskyServer(LocalServer):
-    """A PDS and a Jetstream (v1) at one address. Raise `session` to let the access token expire."""
+    """A PDS and a Jetstream (v1) at one address. Raise `session` to let the access token expire.
+
+    With `pds`, it only logs in, and names that address as the account's own.
+    """
 
     keys = {"BLUESKY_HANDLE": HANDLE, "BLUESKY_APP_PASSWORD": PASSWORD}  # noqa: RUF012
     streams = (("/subscribe", Socket),)
+    pds = None
+    skips_on_request = True
 
     def __init__(self, posts=None):
         self.session, self.events = 0, []
@@ -37,6 +43,15 @@ class BlueskyServer(LocalServer):
 
     def answer(self, request, path, args):
         tokens = {"accessJwt": f"access-{self.session}", "refreshJwt": "refresh-token"}
+        services = [
+            {"id": "#atproto_labeler", "type": "AtprotoLabeler", "serviceEndpoint": f"{self.url}/labels"},
+            {
+                "id": "#atproto_pds",
+                "type": "AtprotoPersonalDataServer",
+                "serviceEndpoint": self.pds or self.url,
+            },
+        ]
+        tokens["didDoc"] = {"id": "did:plc:researcher", "service": services}
         if path.endswith("createSession"):
             given = json.loads(request.request.body)
             known = (given["identifier"], given["password"]) == (HANDLE, PASSWORD)
@@ -44,6 +59,8 @@ class BlueskyServer(LocalServer):
             return tokens if known else Reply(401, wrong)
         if path.endswith("refreshSession"):
             return tokens if request.token == "refresh-token" else Reply(400, {"error": "InvalidToken"})
+        if self.pds or request.request.headers.get("atproto-proxy") != APP_VIEW:
+            return Reply(400, {"error": "InvalidRequest", "message": f"No service configured for {path}"})
         assert 1 <= int(args["limit"]) <= 100
         terms = [
             *args["q"].replace('"', "").split(),
@@ -63,7 +80,13 @@ class BlueskyServer(LocalServer):
         assert line.args["wantedCollections"] == COLLECTION
         for event in self.events:
             if event["time_us"] >= int(line.args.get("cursor", 10**18)):
-                line.write_message(json.dumps(event))
+                self._write(line, event)
+
+    def _write(self, line, event):
+        message, most = json.dumps(event), int(line.args.get("maxMessageSizeBytes", 0))
+        if not (self.skips_on_request and 0 < most < len(message)):
+            # The client may hang up in the middle of it.
+            line.write_message(message).add_done_callback(lambda sent: sent.cancelled() or sent.exception())
 
     def announce(self, post, text, operation="create"):
         _, _, did, _, rkey = post["uri"].split("/")
@@ -75,7 +98,7 @@ class BlueskyServer(LocalServer):
     def send(self, event):
         self.events.append({**event, "time_us": time.time_ns() // 1000})
         for line in self.lines:
-            line.write_message(json.dumps(self.events[-1]))
+            self._write(line, self.events[-1])
 
     def delete(self, post):
         self.soon(self.announce, post, None, "delete")

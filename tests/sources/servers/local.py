@@ -14,7 +14,6 @@ import polars as pl
 from tornado import httpserver, netutil, web, websocket
 
 CUT, STALL = "cut", "stall"
-_serial = count(1)
 
 
 @dataclass
@@ -104,13 +103,13 @@ class LocalServer:
     def __init__(self, posts=None):
         self.posts, self.requests, self.lines, self.crashes = [], [], [], []
         self.faults = defaultdict(list)
-        self.page_limit = 10_000
+        self.page_limit, self._serial = 10_000, count(1)
         self.add(posts if posts is not None else invent([]))
 
     def add(self, posts):
         """Make posts searchable, and return them as the service would."""
         rows = posts.sort("created_at").iter_rows(named=True)
-        made = [(self.shape(row["text"], row["created_at"], next(_serial)), row) for row in rows]
+        made = [(self.shape(row["text"], row["created_at"], next(self._serial)), row) for row in rows]
         self.posts = sorted([*self.posts, *made], key=lambda each: each[1]["created_at"])
         return [shaped for shaped, _ in made]
 

@@ -1,6 +1,7 @@
 import html
 import json
 import re
+from datetime import datetime
 from urllib.parse import unquote
 
 from sources.servers.local import LocalServer, Reply, Socket, has, stamp
@@ -25,8 +26,15 @@ class Streaming(Socket):
 class MastodonServer(LocalServer):
     keys = {"MASTODON_ACCESS_TOKEN": TOKEN}  # noqa: RUF012
     streams = (("/api/v1/streaming", Streaming),)
-    hashtag_feeds = "public"
+    hashtag_feeds = live_feeds = "public"
     streaming_url = None
+    #: The search index gives no results past this many.
+    deepest = 10_000
+
+    def federate(self, delays):
+        """Let the posts, oldest first, arrive these many seconds after they were written."""
+        for (post, _), seconds in zip(self.posts, delays, strict=False):
+            post["id"] = str(int(post["id"]) + (int(seconds * 1000) << 16))
 
     def shape(self, text, moment, serial):
         status = str((int(moment.timestamp() * 1000) << 16) + serial % 2**16)
@@ -51,29 +59,45 @@ class MastodonServer(LocalServer):
 
     def answer(self, request, path, args):
         if path == "/api/v2/instance":
-            feeds = {"hashtag_feeds": {"local": self.hashtag_feeds, "remote": self.hashtag_feeds}}
+            feeds = {name: self._access(name) for name in ("hashtag_feeds", "live_feeds")}
             urls = {"streaming": self.streaming_url or self.url.replace("http", "ws")}
             return {"version": "4.6.4", "configuration": {"urls": urls, "timelines_access": feeds}}
+        limit = min(int(args.get("limit", 20)), 40, self.page_limit)
         if path == "/api/v2/search":
-            terms = args["q"].replace('"', "").replace("+", "").split()
-        else:
-            tags = [unquote(path.rsplit("/", 1)[1]), *request.get_query_arguments("all[]")[:4]]
-            terms = [f"#{tag}" for tag in tags]
+            return self._search(args, limit)
+        tags = [unquote(path.rsplit("/", 1)[1]), *request.get_query_arguments("all[]")[:4]]
+        low, high = int(args.get("since_id", args.get("min_id", 0))), int(args.get("max_id", 2**64))
+        found = [post for post in self._with([f"#{tag}" for tag in tags]) if low < int(post["id"]) < high]
+        return [] if self.hashtag_feeds == "disabled" else found[:limit]
+
+    def _search(self, args, limit):
+        """`max_id` only gives the second before which posts were written. Blocked ones leave holes."""
+        before, offset = (int(args.get("max_id", 2**64)) >> 16) // 1000, int(args.get("offset", 0))
+        if offset + limit > self.deepest:
+            return Reply(500, {"error": "Result window is too large"})
         found = [
             post
-            for post, text in self.newest_first()
-            if int(args.get("since_id", args.get("min_id", 0)))
-            < int(post["id"])
-            < int(args.get("max_id", 2**64))
-            and all(has(text, term) for term in terms)
-        ][: min(int(args.get("limit", 20)), 40, self.page_limit)]
-        if path == "/api/v2/search":
-            return {"accounts": [], "statuses": found, "hashtags": []}
-        return [] if self.hashtag_feeds == "disabled" else found
+            for post in self._with(args["q"].replace('"', "").replace("+", "").split())
+            if datetime.fromisoformat(post["created_at"]).timestamp() < before
+        ]
+        page = [post for post in found[offset : offset + limit] if not post.get("blocked")]
+        return {"accounts": [], "statuses": page, "hashtags": []}
+
+    def _with(self, terms):
+        found = [post for post, row in self.posts if all(has(row["text"], term) for term in terms)]
+        return sorted(found, key=lambda post: int(post["id"]), reverse=True)
+
+    def _access(self, feeds):
+        state = getattr(self, feeds)
+        return state if isinstance(state, dict) else {"local": state, "remote": state}
 
     def _streams_of(self, line, text):
+        """A feed that is turned off takes subscriptions, and sends nothing."""
+        is_on = {"public": self.live_feeds != "disabled", "hashtag": self.hashtag_feeds != "disabled"}
         return [
-            (name, tag) for name, tag in set(line.subscriptions) if name == "public" or has(text, f"#{tag}")
+            (name, tag)
+            for name, tag in set(line.subscriptions)
+            if is_on[name] and (name == "public" or has(text, f"#{tag}"))
         ]
 
     def listens_for(self, text):

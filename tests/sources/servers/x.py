@@ -2,12 +2,14 @@ import asyncio
 import html
 import json
 import re
+import zlib
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from sources.servers.local import Http, LocalServer, Reply, has, stamp
 
 TOKEN = "invented-x-bearer-token"
+EPOCH_MS = 1288834974657
 
 
 def problem(status, title, kind=None, headers=None, **more):
@@ -59,17 +61,19 @@ class XServer(LocalServer):
 
     keys = {"X_BEARER_TOKEN": TOKEN}  # noqa: RUF012
     streams = (("/2/tweets/search/stream", Stream),)
+    recent_days = 7
 
     def __init__(self, posts=None):
         self.sold, self.rules, self._rule_ids = [], [], count(900)
         super().__init__(posts)
 
     def shape(self, text, moment, serial):
-        post = str((int(moment.timestamp() * 1000) - 1288834974657 << 22) + serial % 2**22)
+        # Until late 2010, ids were only counted up.
+        post = str((max(int(moment.timestamp() * 1000) - EPOCH_MS, 0) << 22) + serial % 2**22)
         return {
             "id": post,
             "text": html.escape(text, quote=False),
-            "created_at": stamp(moment),
+            "created_at": stamp(moment.replace(microsecond=0)),
             "author_id": str(serial % 97),
             "lang": "en",
             "edit_history_tweet_ids": [post],
@@ -82,25 +86,38 @@ class XServer(LocalServer):
         if path.endswith("/rules"):
             return self._rules(json.loads(request.request.body or "{}"), args)
         recent, now = path.endswith("/recent"), datetime.now(UTC)
-        earliest = stamp(now - timedelta(days=7 if recent else 30))
+        earliest = stamp(now - timedelta(days=self.recent_days if recent else 30))
         if len(args["query"]) > (512 if recent else 1024):
             return invalid("The query is too long.")
         if recent and min(args.get("start_time", "3"), args.get("end_time", "3")) < earliest:
             return invalid("Times must be within 7 days.")
         if args.get("end_time", "") > stamp(now - timedelta(seconds=10)):
             return invalid("'end_time' must be 10 seconds before now.")
+        if args.keys() & {"since_id", "until_id"} and args.keys() & {"start_time", "end_time"}:
+            return invalid("Invalid use of 'since_id' or 'until_id' in conjunction with a time.")
+        if "since_id" in args:
+            since = stamp(datetime.fromtimestamp(((int(args["since_id"]) >> 22) + EPOCH_MS) / 1000, UTC))
+            if recent and since < earliest:
+                return invalid("'since_id' must be a post of the last 7 days.")
+            earliest = None
         matches = matcher(args["query"])
         found = [
             post
             for post, text in self.newest_first(args.get("start_time", earliest), args.get("end_time"))
-            if int(post["id"]) < int(args.get("until_id", 2**64)) and matches(text)
+            if int(args.get("since_id", 0)) < int(post["id"]) < int(args.get("until_id", 2**64))
+            and matches(text)
         ]
-        start = int(args.get("next_token", "t0")[1:])
+        asked = sorted(pair for pair in args.items() if pair[0] not in ("next_token", "max_results"))
+        seal = str(zlib.crc32(repr(asked).encode()))
+        offset, _, sealed = args.get("next_token", "t0")[1:].partition("-")
+        if sealed not in ("", seal):
+            return invalid("The token belongs to another request.")
+        start = int(offset)
         size = self.page_limit if "/counts/" in path else int(args.get("max_results", 10))
         if "/search/" in path and not 10 <= size <= (100 if recent else 500):
             return invalid("max_results is out of range.")
         page = found[start : start + min(size, self.page_limit)]
-        meta = {"next_token": f"t{start + len(page)}"} if start + len(page) < len(found) else {}
+        meta = {"next_token": f"t{start + len(page)}-{seal}"} if start + len(page) < len(found) else {}
         if "/counts/" in path:
             return {"data": [{"tweet_count": len(page)}], "meta": {"total_tweet_count": len(page), **meta}}
         self.sold += [post["id"] for post in page]
