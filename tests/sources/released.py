@@ -16,7 +16,9 @@ def posts():
     chance = random.Random(0)
     texts = ["the #flood #river", "the #flood water", "flood water", "the tea", "the cake", "the tea"]
     times = [datetime(2026, 12, 1, tzinfo=UTC) - timedelta(milliseconds=130 * n) for n in range(600)]
-    return pl.DataFrame({"text": [f"{chance.choice(texts)} n{n:03}" for n in range(600)], "created_at": times})
+    return pl.DataFrame(
+        {"text": [f"{chance.choice(texts)} n{n:03}" for n in range(600)], "created_at": times}
+    )
 
 
 #: The folder, and the command. X refused the second page of "refused", and "following" was killed.

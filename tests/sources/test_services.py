@@ -274,6 +274,7 @@ def test_a_login_that_names_no_pds_is_used_where_it_was_made(serve, tmp_path):
         ("bsky.social", "https://pds.example", False),
         ("bsky.social", "https://a.bsky.network.example", False),
         ("bsky.social", "https://bsky.social@pds.example", False),
+        ("bsky.social", "https://pds.example\\.bsky.network", False),
         ("pds.example", "https://notpds.example", False),
         ("pds.example", "https://invented.host.bsky.network", False),
         ("pds.example", "http://pds.example", False),

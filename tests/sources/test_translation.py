@@ -24,6 +24,7 @@ QUERIES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(QUERIES)
 def test_a_query_means_the_same_in_clauses_and_on_x(rest):

@@ -2,12 +2,15 @@
 
 import getpass
 import os
+import re
 import sys
 from urllib.parse import urlsplit
 
 from torhid.errors import TorhidError
 
 _SCHEMES = {"https": "https", "wss": "https", "http": "http", "ws": "http"}
+# With any other character, such as a backslash, libraries disagree on which host is meant.
+_HOST_AND_PORT = re.compile(r"[\w.:\[\]-]+")
 
 
 def is_local(address: str) -> bool:
@@ -28,7 +31,7 @@ def origin(server: str) -> str:
     except ValueError:
         readable = False
     # The address is not repeated, since it may hold a password.
-    if not readable or "@" in parts.netloc:
+    if not readable or not _HOST_AND_PORT.fullmatch(parts.netloc):
         raise TorhidError("Write the server's address like https://social.example, with no name or password.")
     address = f"{_SCHEMES[parts.scheme]}://{parts.netloc.lower()}"
     if address.startswith("http:") and not is_local(address):

@@ -54,7 +54,13 @@ def own_server(named: str, pds: str) -> str:
     >>> own_server("https://bsky.social", "https://one.host.bsky.network/")
     'https://one.host.bsky.network'
     """
-    pds, host = origin(pds), str(urlsplit(named).hostname)
+    try:
+        pds, host = origin(pds), str(urlsplit(named).hostname)
+    except TorhidError:
+        raise TorhidError(
+            f"{named} says that this account is kept at {pds[:200]!r}, which is no plain https:// address, "
+            "so its login was sent no further. Ask whoever runs that server."
+        ) from None
     domains = (f".{host}", f".{HOSTS.get(host, host)}")
     is_meant = is_local(pds) if is_local(named) else f".{urlsplit(pds).hostname}".endswith(domains)
     if not is_meant:
