@@ -23,6 +23,8 @@ _FORMULA = r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
 # A spreadsheet that expects another separator ignores our quotes, and starts a cell or a row at these.
 _BREAK = r"[;\t\r\n]"
 _INNER_FORMULA = r"""['"[\s--\t\r\n]]*[=+\-@＝＋－＠]"""
+# In points.
+_LINE_HEIGHT, _TALLEST_ROW = 15, 409
 _ISO_TIME = "%Y-%m-%dT%H:%M:%S%.f"
 
 
@@ -35,9 +37,10 @@ def write_csv(tables: pl.DataFrame | Iterable[pl.DataFrame], path: Path) -> None
 
 def append_csv(table: pl.DataFrame, file: IO[bytes], header: bool) -> None:
     """Write one batch of what `write_csv` writes."""
-    cells = _flat(table).with_columns(_escape(cs.string()))
+    cells = _flat(table)
     if "id" in table.columns:
         cells = cells.with_columns((_ID_PREFIX + table["id"].cast(pl.String)).alias(SAFE_ID))
+    cells = cells.with_columns(_escape(cs.string()))
     cells.columns = pl.select(_escape(pl.lit(pl.Series(cells.columns)))).to_series().to_list()
     cells.write_csv(file, include_bom=header, include_header=header, line_terminator="\r\n")
 
@@ -118,17 +121,22 @@ def write_xlsx(
                 sheet = book.add_worksheet(name)
                 sheet.freeze_panes(1, 0)
                 sheet.set_row(0, None, bold)
+                widths = list(map(_width, table))
                 for place, title in enumerate(table.columns):
                     # Excel shows a long text as ##### in a cell of the text format.
                     style = text if title == "id" or title in (choices or {}) else wrapped
-                    sheet.set_column(place, place, _width(table[title]), style)
+                    sheet.set_column(place, place, widths[place], style)
                     _write_text(sheet, 0, place, title)
                     if choices and title in choices:
                         listed = {"validate": "list", "source": list(choices[title])}
                         sheet.data_validation(1, place, table.height, place, listed)
                 by_type = {pl.String(): partial(_write_text, sheet), pl.Boolean(): sheet.write_boolean}
                 writers = [by_type.get(kind, sheet.write_number) for kind in table.dtypes]
-                for row, values in enumerate(table.iter_rows(), 1):
+                for row, (lines, values) in enumerate(
+                    zip(_lines(table, widths), table.iter_rows(), strict=True), 1
+                ):
+                    if lines > 1:
+                        sheet.set_row(row, min(lines * _LINE_HEIGHT, _TALLEST_ROW))
                     for place, value in enumerate(values):
                         if value is not None:
                             writers[place](row, place, value)
@@ -139,6 +147,16 @@ def write_xlsx(
 def _width(column: pl.Series) -> int:
     longest = column.head(1_000).cast(pl.String).str.len_chars().max()
     return min(max(int(longest or 0), len(column.name), 14) + 2, 80)  # type: ignore[arg-type]
+
+
+def _lines(table: pl.DataFrame, widths: list[int]) -> pl.Series:
+    """Count each row's lines once wrapped, since only Excel fits rows to their text by itself."""
+    counts = [
+        column.str.split("\n").list.eval(pl.element().str.len_chars() // (width - 1) + 1).list.sum()
+        for column, width in zip(table, widths, strict=True)
+        if column.dtype == pl.String
+    ]
+    return pl.select(pl.max_horizontal(pl.repeat(1, table.height), *counts)).to_series()
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str) -> None:

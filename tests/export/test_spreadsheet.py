@@ -58,6 +58,7 @@ def test_any_cells_are_no_formulas_and_come_back(tmp_path, rows):
 @settings(seeded, max_examples=150)
 @given(st.lists(st.tuples(cells, cells), min_size=1, max_size=6))
 @example([("1", "sad;=1+1;x"), ("2", 'a;"=1+1"'), ("3", "list:\n-2+3"), ("4", "a\t@SUM(1); +1;'=1")])
+@example([(";=", "")])
 def test_no_cell_is_a_formula_under_another_separator(tmp_path, rows):
     table = pl.DataFrame(rows, ["id", "a;=header"], orient="row")
     write_csv(table, tmp_path / "t.csv")

@@ -145,6 +145,7 @@ def test_a_csv_names_the_question_and_a_workbook_wraps_the_examples(task, archiv
     assert pl.read_excel(path)["examples"][0].count("• post") == 5
     book = zipfile.ZipFile(path)
     assert b'<col min="4" max="5" width="80' in book.read("xl/worksheets/sheet1.xml")
+    assert b'<row r="2" ht="75"' in book.read("xl/worksheets/sheet1.xml")
     assert b'wrapText="1"' in book.read("xl/styles.xml")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,13 +15,13 @@ from torhid.archive.archive import to_pandas
 from torhid.errors import TorhidError
 from torhid.evaluation.audit_design import Design
 from torhid.evaluation.audit_intervals import FIGURES, UNDEFINED, Cells, Interval, Values, in_words, interval
-from torhid.evaluation.audit_paragraph import paragraph
+from torhid.evaluation.audit_paragraph import REBUILT, paragraph
 from torhid.evaluation.audit_strata import FEWEST, NAMES
 from torhid.labels import POSTS, UNSURE, Scheme, Task, posts
 from torhid.labels.task_file import MAX_ITEMS, Place, check_size, exists
 from torhid.query import QueryLike, parse
 from torhid.tokens import Mask, Rows
-from torhid.topic import FittedTopic
+from torhid.topic import FittedTopic, load
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,6 +60,9 @@ class Audit:
         that this lowers and relevant in the limit that this raises.
     scheme : Scheme
         One with a codebook of your own. Its labels are relevant and irrelevant.
+    model : path, optional
+        Saved results whose model scores the posts in place of the topic's. It reopens the audit of a dataset
+        that an earlier torhid made.
     """
 
     def __init__(
@@ -72,8 +76,12 @@ class Audit:
         unsure: str = "either",
         scheme: Scheme = POSTS,
         random_state: int = 0,
+        model: Place | None = None,
     ) -> None:
         _check(size, unsure, scheme)
+        if model is not None:
+            saved = load(model)
+            topic = replace(topic, model=saved, scores=saved.scores(topic.archive))
         self.topic, self.unsure = topic, unsure
         archive = topic.archive
         lists = keywords if isinstance(keywords, Mapping) else {"keyword list": keywords} if keywords else {}
@@ -95,8 +103,9 @@ class Audit:
         posts.remember(self.task, archive)
         self._rows = self.task.rows(archive) if self.task.sample else {}
         if size > len(self.task.sample):
-            drawn = self._design.draw(archive, size - len(self.task.removed))
-            drawn = drawn[~np.isin(drawn, posts.as_rows(self._rows))]
+            taken = posts.as_rows(self._rows)
+            drawn = self._design.draw(archive, size - len(self.task.removed), taken)
+            drawn = drawn[~np.isin(drawn, taken)]
             ids, texts = archive.read(["id", "text"], drawn)
             self.task.add(ids, texts)
             self._rows |= dict(zip(ids, drawn.tolist(), strict=True))
@@ -178,7 +187,7 @@ class Audit:
                     each: (labels == each).sum() for each in ("relevant", "irrelevant", UNSURE, "disputed")
                 }
                 table.append({"stratum": name, **facts, "drawn": len(labels), **counts})
-        if self._design.removed:
+        if self._design.removed or self.removed:
             gone = {"stratum": REMOVED, "posts": self._design.removed, "drawn": self.removed}
             table.append(gone | dict.fromkeys(counts, 0))
         return pd.DataFrame(table)
@@ -235,6 +244,8 @@ class Audit:
                 f"Removed from the archive since the draw: {self._design.removed:,} in all, and "
                 f"{self.removed:,} of the sampled posts. The figures are for the posts that remain."
             )
+        if self._design.rebuilt:
+            notes.append(REBUILT)
         if differing := int((self.topic.kept != self._strata.kept).sum()):
             notes.append(
                 f"They judge the dataset that was sampled. Fitted again, the method decides otherwise on "

@@ -47,7 +47,7 @@ class Design:
     removed : int
         The number of posts that the archive has lost since the draw.
     rebuilt : bool
-        Whether the strata are those of a method fitted again without them.
+        Whether the strata are those of a method fitted again, for want of stored ones.
     """
 
     stored: dict[str, Any]
@@ -69,51 +69,79 @@ class Design:
         # Directions that gave the very same strata make no difference.
         if set(changed) <= {"directions"}:
             return cls(stored, strata)
-        removed = int(stored["archive"].split("-")[0]) - len(archive)
-        if removed > 0 and posts.removed_from(archive.origins, ()) is not None:
-            lost_labels = 0 < stored["training_labels"] - now["training_labels"] <= removed
-            excused = _CHANGED_BY_REMOVAL | ({"training_labels"} if lost_labels else set())
-            if others := [part for part in changed if part not in excused]:
-                changed = others
-            elif design := cls._after_removal(earlier, archive, strata, removed):
-                return design
-        raise TorhidError(
-            f"The audit {earlier.name} sampled another dataset ({stored['seed']} by {stored['method']}, "
-            f"{stored['dataset']}): {_CHANGES[changed[0]]}. {NAME_ANOTHER} To go on with this one, make that "
-            "topic again, from its study.json if you saved one."
+        shrunk = (
+            len(archive) < _size(stored["archive"]) and posts.removed_from(archive.origins, ()) is not None
         )
+        removed = _size(stored["archive"]) - len(archive) if shrunk else 0
+        excused = {"archive"} if removed or posts.is_read_anew(earlier, archive) else set()
+        if 0 < stored["training_labels"] - now["training_labels"] <= removed:
+            excused.add("training_labels")
+        has_strata = (earlier.folder / STRATA_FILE).exists()
+        # An audit that stored no strata must bear with the small differences of a later release.
+        if removed or not (has_strata or "directions" in stored):
+            excused |= {"dataset", "strata"}
+        if others := [part for part in changed if part not in excused]:
+            changed = others
+        elif has_strata and (remaining := _remaining_strata(earlier, archive)):
+            return cls(stored, remaining, removed)
+        elif not has_strata and (design := cls(stored, strata, removed, rebuilt=True))._fits(
+            earlier, archive
+        ):
+            return design
+        raise _refusal(earlier, changed)
 
-    @classmethod
-    def _after_removal(cls, task: Task, archive: Archive, refitted: Strata, removed: int) -> Design | None:
-        stored, file = task.definition["design"], task.folder / STRATA_FILE
-        if not file.exists():
-            design, sampled = cls(stored, refitted, removed, rebuilt=True), posts.as_rows(task.rows(archive))
-            return (
-                design if np.isin(sampled, design.draw(archive, len(sampled))).mean() >= SAME_DRAW else None
-            )
-        try:
-            table = pl.read_parquet(file, glob=False, columns=["post", "stratum"])
-        except pl.exceptions.PolarsError:
-            table = pl.DataFrame(schema={"post": pl.UInt64, "stratum": pl.Int8})
-        if _digests(table["post"].to_numpy(), Strata(table["stratum"].to_numpy())) != stored["strata"]:
-            raise TorhidError(f"{file} is damaged. Restore it from a copy or from version control.")
-        now = pl.DataFrame({"post": archive.hashes})
-        codes = now.join(table.unique("post"), on="post", how="left", maintain_order="left")["stratum"]
-        return None if codes.has_nulls() else cls(stored, Strata(codes.to_numpy()), removed)
+    def _fits(self, task: Task, archive: Archive) -> bool:
+        """Whether these strata are as good as those from which the task's sample was drawn."""
+        if posts.is_read_anew(task, archive) and archive.digest() != self.stored["archive"]:
+            # The posts' hashes have changed, and with them the order of the draw.
+            then = [_size(self.stored["strata"].get(name, "0")) for name in NAMES]
+            return np.allclose(self.strata.sizes, then, rtol=1 - SAME_DRAW, atol=2)
+        sampled = posts.as_rows(task.rows(archive))
+        return bool(np.isin(sampled, self.draw(archive, len(sampled))).mean() >= SAME_DRAW)
 
     def keep_strata(self, task: Task, archive: Archive) -> None:
         """Store the strata while they are still those of the draw."""
-        if not self.removed and not (task.folder / STRATA_FILE).exists():
+        if not (self.removed or self.rebuilt or (task.folder / STRATA_FILE).exists()):
             # A finished audit may be in a folder that can only be read.
             with suppress(PermissionError), replacing(task.folder / STRATA_FILE) as file:
                 pl.DataFrame({"post": archive.hashes, "stratum": self.strata.codes}).write_parquet(file)
 
-    def draw(self, archive: Archive, size: int) -> Rows:
+    def draw(self, archive: Archive, size: int, taken: Rows | None = None) -> Rows:
         """Draw the sample. A larger `size` draws the same posts and more."""
         # Each dataset gets a draw of its own. Else a model refitted on one audit's posts would meet them
         # again in the next.
         state = xxh3_64_intdigest(f"{self.stored['dataset']}/{self.stored['random_state']}".encode())
-        return self.strata.draw(archive.hashes, size, state)
+        return self.strata.draw(archive.hashes, size, state, taken)
+
+
+def _refusal(audit: Task, changed: list[str]) -> TorhidError:
+    stored = audit.definition["design"]
+    how = "make that topic again, from its study.json if you saved one"
+    if set(changed) <= {"dataset", "strata"}:
+        how += ", or, if an earlier torhid made it, give the folder of its saved results as model="
+    return TorhidError(
+        f"The audit {audit.name} sampled another dataset ({stored['seed']} by {stored['method']}, "
+        f"{stored['dataset']}): {_CHANGES[changed[0]]}. {NAME_ANOTHER} To go on with this one, {how}."
+    )
+
+
+def _remaining_strata(task: Task, archive: Archive) -> Strata | None:
+    """Look up the stratum of each post. None if the archive has one that it did not have at the draw."""
+    file = task.folder / STRATA_FILE
+    try:
+        table = pl.read_parquet(file, glob=False, columns=["post", "stratum"])
+        digests = _digests(table["post"].to_numpy(), Strata(table["stratum"].to_numpy()))
+    except pl.exceptions.PolarsError:
+        digests = {}
+    if digests != task.definition["design"]["strata"]:
+        raise TorhidError(f"{file} is damaged. Restore it from a copy or from version control.")
+    now = pl.DataFrame({"post": archive.hashes})
+    codes = now.join(table.unique("post"), on="post", how="left", maintain_order="left")["stratum"]
+    return None if codes.has_nulls() else Strata(codes.to_numpy())
+
+
+def _size(digest: str) -> int:
+    return int(digest.split("-")[0])
 
 
 def _describe(topic: FittedTopic, strata: Strata) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from torhid.topic import FittedTopic
 if TYPE_CHECKING:
     import pandas as pd
 
+REBUILT = "The strata were rebuilt after the draw, from scores that differ slightly from those used for it."
 _PHRASES = {
     "precision": "precision was",
     "added_precision": "the precision of the posts without the seed was",
@@ -69,7 +70,7 @@ def _sampling(task: Task, design: Design, strata: pd.DataFrame) -> Iterable[str]
             f"archive after the draw ({len(task.removed):,} of the {len(task.sample):,} drawn)."
         )
     if design.rebuilt:
-        yield "The strata were rebuilt from the method's scores on the posts that remain."
+        yield REBUILT
 
 
 def _labelling(task: Task) -> Iterable[str]:

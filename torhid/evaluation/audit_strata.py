@@ -90,10 +90,18 @@ class Strata:
         order = np.lexsort((-claims[codes] / (turn + 0.5), np.minimum(turn, FEWEST)))
         return np.bincount(codes[order[:size]], minlength=len(NAMES))
 
-    def draw(self, hashes: NDArray[np.uint64], size: int, random_state: int) -> Rows:
-        """Draw a simple random sample from each stratum. A larger `size` draws the same posts and more."""
+    def draw(
+        self, hashes: NDArray[np.uint64], size: int, random_state: int, taken: Rows | None = None
+    ) -> Rows:
+        """Draw a simple random sample from each stratum, beginning with the rows already `taken`.
+
+        A larger `size` draws the same posts and more.
+        """
+        keys = shuffle_keys(hashes, random_state)
+        if taken is not None:
+            keys[taken] = 0
         drawn = [
-            rows[np.argpartition(shuffle_keys(hashes[rows], random_state), count - 1)[:count]]
+            rows[np.argpartition(keys[rows], count - 1)[:count]]
             for rows, count in zip(self.rows, self.allocate(size), strict=True)
             if count
         ]

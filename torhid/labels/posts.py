@@ -1,6 +1,7 @@
 """A task's posts. The task holds no text, so it finds them in an archive and notes where that is."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from torhid.archive import Archive
 from torhid.archive.store import Store, is_archive
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
-from torhid.labels.task_file import FORMAT_VERSION, NAME_ANOTHER, TaskFile, hash_texts
+from torhid.labels.task_file import FORMAT_VERSION, NAME_ANOTHER, READER, TASK_FILE, TaskFile, hash_texts
 from torhid.reading import read
 from torhid.tokens import Rows
 from torhid.topic.whereabouts import as_seen_from, places
@@ -36,7 +37,11 @@ def find(task: TaskFile, archive: Archive) -> dict[str, int]:
     }
     lost = [item for item in task.sample if item not in found and item not in removed]
     if lost:
-        found |= _by_text({item: task.sample[item] for item in lost}, archive, as_rows(found))
+        found |= _by_text(task, lost, archive, as_rows(found))
+    if 2 * len(found) >= len(task.sample) and is_read_anew(task, archive):
+        # The rest have been mended, or were never posts.
+        found |= {item: by_id[item] for item in lost if item in by_id and item not in found}
+        lost = []
     if missing := [item for item in lost if item not in found and item not in by_id]:
         raise TorhidError(
             f"{len(missing):,} of the {len(task.sample):,} posts of the task {task.name} are not in these "
@@ -52,18 +57,47 @@ def find(task: TaskFile, archive: Archive) -> dict[str, int]:
     return {item: found[item] for item in task.sample if item in found}
 
 
-def _by_text(lost: Mapping[str, str], archive: Archive, taken: Rows) -> dict[str, int]:
-    """A file read with other options, or by another release, may give a post another id. Its text tells."""
+def is_read_anew(task: TaskFile, archive: Archive) -> bool:
+    """Whether an earlier reader drew the task, and these posts are all of files that are unchanged since."""
+    drawn, files = (task.folder / TASK_FILE).stat().st_mtime, list(map(Path, archive.origins))
+    whole = files and not {"since", "until"} & archive.options.keys()
+    unchanged = all(
+        file.exists() and not is_archive(file) and file.stat().st_mtime <= drawn for file in files
+    )
+    return bool(_is_earlier(task) and whole and unchanged)
+
+
+def _is_earlier(task: TaskFile) -> bool:
+    return int(task.definition.get("reader", 1)) < READER
+
+
+def _by_text(task: TaskFile, lost: list[str], archive: Archive, taken: Rows) -> dict[str, int]:
+    """A file read with other options, or by another reader, may give a post another id. Its text tells."""
     wanted: dict[str, list[str]] = {}
-    for item, text_hash in lost.items():
-        wanted.setdefault(text_hash, []).append(item)
+    for item in lost:
+        wanted.setdefault(task.sample[item], []).append(item)
     found, start, used = {}, 0, set(taken.tolist())
     for part in archive.parts:
-        for row, text_hash in enumerate(hash_texts(part.read(["text"])["text"]), start):
-            if wanted.get(text_hash) and row not in used:
-                found[wanted[text_hash].pop(0)] = row
+        texts = part.read(["text"])["text"].fill_null("")
+        for spelt in (texts, *(_as_first_read(texts) if _is_earlier(task) else ())):
+            for row, text_hash in enumerate(hash_texts(spelt), start):
+                if wanted.get(text_hash) and row not in used:
+                    found[wanted[text_hash].pop(0)] = row
+                    used.add(row)
         start += len(part)
     return found
+
+
+def _as_first_read(texts: pl.Series) -> Iterator[pl.Series]:
+    """Spell texts as reader 1 may have: without their title, encoded twice, or with R's escapes."""
+    yield texts.str.replace(r"^.*\n\n", "")
+    yield pl.Series([text.encode().decode("latin-1") for text in texts], dtype=pl.String)
+    yield pl.Series([re.sub(r"[^\0-\xff]", _r_escape, text) for text in texts], dtype=pl.String)
+
+
+def _r_escape(found: re.Match[str]) -> str:
+    number = ord(found[0])
+    return f"<U+{number:0{4 if number <= 0xFFFF else 8}X}>"
 
 
 def removed_from(origins: Iterable[str], ids: Iterable[str]) -> set[str] | None:

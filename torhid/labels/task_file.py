@@ -17,6 +17,8 @@ from torhid.hashing import hash_strings
 from torhid.labels.scheme import Scheme
 
 FORMAT_VERSION = 1
+#: Raised when the same file would give other ids or texts. A task without one was drawn with reader 1.
+READER = 2
 HOME = Path("data", "labeled")
 TASK_FILE = "task.json"
 MAX_ITEMS = 100_000
@@ -93,7 +95,13 @@ class TaskFile:
             if not (folder / TASK_FILE).exists():
                 _write(
                     folder,
-                    {"format_version": FORMAT_VERSION, **asked, "scheme": asdict(scheme), "sample": {}},
+                    {
+                        "format_version": FORMAT_VERSION,
+                        "reader": READER,
+                        **asked,
+                        "scheme": asdict(scheme),
+                        "sample": {},
+                    },
                 )
         opened = cls(folder)
         changed = opened.scheme.differences(scheme)
