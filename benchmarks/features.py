@@ -134,8 +134,10 @@ def widget_steps(case):
     yield f"labeller: draw {LABELS} posts", draw
     opened = partial(Labeller, draw(), case.archive, "benchmark")
     yield "labeller: open", opened
-    answer = {"turn": 0, "action": "label", "label": "relevant", "note": ""}
-    yield "labeller: one answer", partial(click, opened(), answer)
+    labeller = opened()
+    click(labeller, {"tab": "1", "action": "sit", "name": None, "chosen": False})
+    answer = {"tab": "1", "turn": 0, "action": "label", "label": "relevant", "note": ""}
+    yield "labeller: one answer", partial(click, labeller, answer)
 
 
 def command_steps(case):

@@ -43,6 +43,7 @@ def time_keys(folder):
         lab.write("timed.ipynb", CELL)
         page = lab.open(browser, "timed.ipynb")
         lab.run_all(page)
+        page.locator(".tl-text").wait_for()
         times = [page.locator(".tl-root").evaluate(TIME_A_KEY) for _ in range(KEYS)]
     yield f"Key to next item, median of {KEYS}", f"{np.median(times):.0f} ms"
     yield "Key to next item, 95th percentile", f"{np.quantile(times, 0.95):.0f} ms"
