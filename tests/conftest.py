@@ -22,6 +22,14 @@ def pytest_sessionfinish(session):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
+@pytest.fixture(autouse=True)
+def remembered_paths(tmp_path_factory, monkeypatch):
+    """Keep the notes on where studies' inputs are out of the user's own cache."""
+    cache = tmp_path_factory.mktemp("cache")
+    monkeypatch.setattr("torhid.topic.whereabouts.user_cache_path", lambda name: cache)
+    return cache
+
+
 def _folder(variable, what):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} does not name a folder of {what}")

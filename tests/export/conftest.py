@@ -7,13 +7,6 @@ import torhid
 from torhid.archive import Archive
 
 
-@pytest.fixture(autouse=True)
-def remembered_paths(tmp_path_factory, monkeypatch):
-    cache = tmp_path_factory.mktemp("cache")
-    monkeypatch.setattr("torhid.topic.whereabouts.user_cache_path", lambda name: cache)
-    return cache
-
-
 @pytest.fixture
 def plain_pages(monkeypatch):
     """Skip drawing, for tests that save many times and look at neither figure nor report."""
