@@ -183,16 +183,20 @@ def test_two_tabs_on_one_notebook_keep_their_own_names(lab, browser):
     lab.wait_for_kernel(ben)
     ben.evaluate("jupyterapp.shell.currentWidget.context.save()")
 
-    ana.reload()
+    # "Reload from Disk" brings Ben's widget into Ana's tab.
+    ana.evaluate("jupyterapp.shell.currentWidget.context.revert()")
+    expect(ana.locator(".tl-status")).to_have_text("")
     label(ana, "1", done=2)
+    ana.reload()
+    label(ana, "1", done=3)
     lab.run_all(ana)
     expect(ana.locator(".tl-status")).to_have_text("")
-    label(ana, "1", done=3)
+    label(ana, "1", done=4)
     expect(ana.locator(".tl-who")).to_have_text("Ana")
     expect(ben.locator(".tl-who")).to_have_text("Ben")
     given = Task(lab.folder / "data" / "labeled" / "two").answers(torhid.sample())
     assert given.value_counts(["annotator", "label"]).to_dict() == {
-        ("ana", "relevant"): 3,
+        ("ana", "relevant"): 4,
         ("ben", "irrelevant"): 2,
     }
 

@@ -134,11 +134,13 @@ def removed_at_source(task: TaskFile) -> set[str]:
     return (task.scheme.unit == "post" and removed_from(_source(task)[0], task.sample)) or set()
 
 
-def read_source(task: TaskFile) -> Archive | None:
-    """Read the posts that the task last used, if they can be found."""
+def read_source(task: TaskFile) -> Archive:
+    """Read the posts that the task last used."""
     paths, source = _source(task)
     if source.get("invented"):
         from torhid.datasets import sample
 
         return read(sample(), **source["options"])
-    return read(paths, **source["options"]) if paths else None
+    if not paths:
+        raise TorhidError(f"The posts of {task.name} were not found.")
+    return read(paths, **source["options"])

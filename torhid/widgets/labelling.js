@@ -86,7 +86,7 @@ function render({ model, el }) {
     resume: button("move", "End", "Resume", () => send("resume")),
     undo: button("move", "z", "Undo", () => send("undo")),
   };
-  const note = Object.assign(make("input", "note"), { placeholder: "Note, saved with your answer", dir: "auto" });
+  const note = Object.assign(make("input", "note"), { placeholder: "A note", dir: "auto" });
   Object.assign(note, { maxLength: setup.max_note, ariaLabel: "Note" });
   const [count, bar, card, votes] = [make("span", "count"), make("div", "bar"), make("div", "card"), make("div", "votes")];
   const status = Object.assign(make("span", "status"), { role: "status" });

@@ -74,11 +74,15 @@ def _summary(folder: Path) -> tuple[str, int]:
 
 
 def _posts_of(task: Task, given: Any) -> Archive:
-    archive = read_source(task)
-    if archive is not None:
-        return archive
-    if given is None:
-        raise TorhidError(
-            f"The posts of {task.name} were not found. Start the app again with them: torhid app --posts PATH"
-        )
-    return read(given)
+    """Read the posts that the task remembers or, failing those, the ones that the app was given."""
+    try:
+        archive = read_source(task)
+        if task.scheme.unit == "post":
+            task.rows(archive)
+    except TorhidError as error:
+        if given is None:
+            raise TorhidError(
+                f"{error} To say where the posts are, start again: torhid app --posts PATH"
+            ) from None
+        return read(given)
+    return archive
