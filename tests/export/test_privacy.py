@@ -42,6 +42,7 @@ def topic(tmp_path):
     (tmp_path / "quillon").mkdir()
     POSTS.write_parquet(tmp_path / "quillon" / "posts.parquet")
     archive = torhid.read(tmp_path / "quillon" / "posts.parquet")
+    archive.notices.append("Rejected /home/quillon/posts.csv, line 3: its time is 'Odile'.")
     labels = {POSTS["id"][2]: True}
     return torhid.expand(["#flood", "@nurse_odile"], archive, "cooccurrence", labels=labels)
 

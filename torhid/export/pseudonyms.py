@@ -130,10 +130,11 @@ def pseudonymous(
     scorer = _ReticentScorer(topic.model.scorer)
     request = _request(topic.request, pseudonyms)
     parts = [_PseudonymousPart(part, pseudonyms, keep_columns) for part in archive.parts]
-    # Without the archive's mapper, since the key must not travel to a cluster.
+    # Without the archive's mapper, since the key must not travel to a cluster, and without the reader's
+    # notices, which quote paths and cells.
     hidden = replace(
         topic,
-        archive=Archive(parts, [pseudonyms.in_text(each) for each in archive.notices]),
+        archive=Archive(parts),
         model=replace(topic.model, request=request, scorer=scorer),
         finding=_finding(topic, scorer, pseudonyms),
         notices=_notices(topic, pseudonyms),
