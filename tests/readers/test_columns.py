@@ -81,6 +81,14 @@ def test_a_table_needs_no_header(separator, name, time, read):
     assert read(content, name).read(FIELDS).rows() == BOTH
 
 
+@pytest.mark.parametrize("above", ["sep=,\n", "Fire posts,,,\n\n", "# Source: a survey\n"])
+@pytest.mark.parametrize("header", ["", "Kennung,Verfasst,Nutzer,Wortlaut\n"])
+def test_a_title_may_stand_above_unknown_names_or_none(above, header, read):
+    rows = "".join(f"{i}, 2024-05-17 12:05, {author}, {text}\n" for i, _, author, text in BOTH)
+    assert read(above + (header + rows).replace(", ", ",")).read(FIELDS).rows() == BOTH
+    assert read(rows).read(FIELDS).rows() == BOTH
+
+
 def test_a_workbook_and_a_dataframe_need_no_header(read):
     rows = [[i, time.replace(tzinfo=None), author, text] for i, time, author, text in BOTH]
     assert read(writers.xlsx(rows), "posts.xlsx").read(FIELDS).rows() == BOTH

@@ -163,7 +163,7 @@ def _joined_surplus(cells: list[str], header: Header) -> list[str] | str:
     if len(cells) <= width:
         return cells
     filled = any(cell.strip() for cell in cells[width:])
-    if filled and text == width - 1 and not header.line:
+    if filled and text == width - 1 and not header.named:
         return [*cells[:text], header.separator.join(cells[text:])]
     may_be_shifted = (
         len(cells) > header.usual_width

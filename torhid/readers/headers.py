@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from statistics import mode
+from typing import NamedTuple
 
 from torhid.readers.layouts import DATUM, distinct_names, header_score, key, text_keys
 from torhid.readers.options import MAX_TEXT, Options, Reading
@@ -24,12 +25,21 @@ _NUMBER_OR_DAY = re.compile(r"\d+(?:\.0)?|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}")
 _LIKE_A_POST = re.compile(r"\s[#@]\w|[#@]\w+\s|https?://")
 
 
+class Start(NamedTuple):
+    """The number of lines above a table's rows, and whether the last of them is a header."""
+
+    line: int
+    named: bool
+
+
 @dataclass(frozen=True)
 class Header:
-    """The names of the columns, the line they are on (0 if on none), and how the cells are separated.
+    """The names of the columns, the last line above the rows, and how the cells are separated.
 
     Attributes
     ----------
+    named : bool
+        Whether the names are in the file.
     text : int, optional
         The place of the posts' text, as far as the first rows tell.
     usual_width : int
@@ -42,6 +52,7 @@ class Header:
     line: int
     separator: str
     spaced: bool = False
+    named: bool = True
     text: int | None = None
     usual_width: int = 0
     open_ended: bool = False
@@ -59,17 +70,13 @@ def find_header(head: str, reading: Reading) -> Header | None:
     separators = _SEPARATORS + " " * any(map(_QUOTED_WITH_SPACES.fullmatch, lines[:1]))
     tables = {separator: [_cells(line, separator) for line in lines] for separator in separators}
     if options.header in (None, True):
-        candidates = [
-            each for mark in tables for each in _named(lines, tables[mark], mark, is_table, options)
-        ]
-        (score, *_), header = max(candidates, key=lambda each: each[0], default=((0,), None))
+        named = [each for mark in tables for each in _named(lines, tables[mark], mark, is_table, options)]
+        (score, *_), header = max(named, key=lambda each: each[0], default=((0,), None))
         if not score and options.header is None:
-            header = (
-                _made_up(lines, {s: rows for s, rows in tables.items() if is_data(rows, is_table)}, options)
-                or header
-            )
+            starts = {mark: start for mark in tables if (start := start_of(tables[mark], is_table))}
+            header = _by_cells(lines, tables, starts, options) or header
     else:
-        header = _made_up(lines, tables, options)
+        header = _by_cells(lines, tables, dict.fromkeys(tables, Start(0, False)), options)
     return header and _fitted(header, lines[header.line :], options)
 
 
@@ -101,31 +108,54 @@ def score_at(rows: Sequence[Row], number: int, options: Options) -> int:
     return score
 
 
-def is_data(rows: Sequence[Row], is_table: bool = True) -> bool:
-    """Say whether the first row is one like the others, and so no header."""
-    first, *others = [row for row in rows if any(row)] or [[]]
+def start_of(rows: Sequence[Row], is_table: bool = True) -> Start | None:
+    """Find by their ids and times where the rows of posts begin, below a header of unknown names or none."""
+    filled = [number for number, row in enumerate(rows) if any(row)]
+    # In what may be plain text, no line may be passed over as a title.
+    for place, number in enumerate(filled[: min(HEADER_LINES, len(filled) // 2 + 1) if is_table else 2]):
+        if _is_data([rows[each] for each in filled[place:]], is_table):
+            above = rows[filled[place - 1]] if place else []
+            is_header = 2 * sum(map(bool, above)) > len(rows[number]) and len(above) >= len(rows[number]) - 1
+            if is_header and not any(map(DATUM.fullmatch, above)):
+                return Start(filled[place - 1] + 1, True) if is_table or len(filled) > 2 else None
+            is_title = not any(re.search(r"\d{9}", "".join(row)) for row in rows[:number])
+            return Start(number if is_table and is_title else 0, False)
+    if is_table and filled and any(map(_LIKE_A_POST.search, rows[filled[0]])):
+        return Start(0, False)
+    return None
+
+
+def _is_data(rows: Sequence[Row], is_table: bool) -> bool:
+    """Say whether the first row has a number or a time where the others have one too."""
+    first, *others = rows
     # pandas numbers the columns that have no names.
     numbering = [cell for cell in first if cell] == [str(n) for n in range(sum(map(bool, first)))]
-    if numbering or (len(first) < 2 and not is_table):
+    if numbering or len(first) < 2:
         return False
     for kind in [DATUM, _NUMBER_OR_DAY] if is_table or len(others) > 1 else [DATUM]:
         for place in (place for place, cell in enumerate(first) if kind.fullmatch(cell)):
             alike = sum(len(row) > max(place, 1) and bool(kind.fullmatch(row[place])) for row in others)
             if alike >= (0.3 if is_table else 0.8) * len(others):
                 return True
-    return is_table and any(map(_LIKE_A_POST.search, first))
+    return False
 
 
-def _made_up(lines: list[str], tables: dict[str, list[list[str]]], options: Options) -> Header | None:
-    """Name the columns of a file with no header, under the separator that gives the most even rows."""
+def _by_cells(
+    lines: list[str], tables: dict[str, list[list[str]]], starts: dict[str, Start], options: Options
+) -> Header | None:
+    """Choose the separator that sets most ids and times apart and gives the most even rows."""
     ranked = []
-    for separator, rows in tables.items():
+    for separator, (line, named) in starts.items():
+        rows = tables[separator][line:]
         # Lines are parsed together for texts with line breaks, but one stray quote would swallow them.
-        together = _parsed(lines, separator)
+        together = _parsed(lines[line:], separator)
         widths = sorted(len(row) for row in (together if 4 * len(together) > len(rows) else rows) if row)
         width = len(options.column_names) or widths[len(widths) // 5]
-        data = max((sum(bool(DATUM.fullmatch(cell)) for cell in row) for row in rows), default=0)
-        header = Header(distinct_names(options.column_names or [None] * width), 0, separator)
+        names = tables[separator][line - 1] if named else options.column_names or [""] * width
+        first = lines[line - named]
+        spaced = 0 < first.count(separator) == first.count(f"{separator} ")
+        data = max(sum(bool(DATUM.fullmatch(cell)) for cell in row) for row in rows)
+        header = Header(distinct_names(names), line, separator, spaced, named)
         ranked.append(((data, width > 1 and widths.count(width), width), header))
     return max(ranked, key=lambda each: each[0])[1] if ranked else None
 
@@ -139,7 +169,7 @@ def _fitted(header: Header, lines: list[str], options: Options) -> Header:
     # R writes each row's name under no heading.
     is_r = header.separator == "\t" or lines[0].startswith('"')
     if (
-        header.line
+        header.named
         and is_r
         and usual == len(names) + 1 == min(map(len, rows))
         and any(row[-1] for row in rows)
@@ -147,7 +177,7 @@ def _fitted(header: Header, lines: list[str], options: Options) -> Header:
         names = distinct_names([None, *names])
     texts = text_keys(options.text_column)
     text = next((place for place, name in enumerate(names) if key(name) in texts), None)
-    if text is None and not header.line:
+    if text is None and not header.named:
         letters = [
             sum(sum(map(str.isalpha, "".join(row[n : n + 1]))) for row in rows) for n in range(len(names))
         ]

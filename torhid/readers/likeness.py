@@ -49,9 +49,9 @@ def are_clocks(cells: pl.Series) -> bool:
 
 def are_ids(cells: pl.Series, pattern: str = _LONG_ID) -> bool:
     """Say whether the cells are the long ids that services give, and hardly repeat."""
-    if share(cells, r"\d{9}|^at:") < 0.95:
+    if share(cells, r"\d{9}|^at:") < 0.8:
         return False
-    return share(ids.as_text(cells), pattern) >= 0.95 and cells.n_unique() > 0.8 * len(cells)
+    return share(ids.as_text(cells), pattern) >= 0.8 and cells.n_unique() > 0.8 * len(cells)
 
 
 def wordiness(cells: pl.Series) -> float:

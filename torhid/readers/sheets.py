@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from torhid.errors import TorhidError
 from torhid.readers.columns import LINE
-from torhid.readers.headers import HEADER_LINES, is_data, score_at
+from torhid.readers.headers import HEADER_LINES, Start, score_at, start_of
 from torhid.readers.jsonfiles import cells
 from torhid.readers.layouts import TEXT_GROUPS, USUAL, distinct_names, key
 from torhid.readers.options import NoPostsError, Options, Reading
@@ -142,10 +142,15 @@ def _header(book: Any, sheet: str, options: Options) -> _SheetHeader | None:
     if not any(map(any, rows)):
         return None
     scores = [score_at(rows, number, options) for number in range(len(rows))]
-    if options.header not in (None, True) or (options.header is None and not any(scores) and is_data(rows)):
+    if options.header not in (None, True):
+        start = Start(0, False)
+    elif any(scores):
+        start = Start(scores.index(max(scores)) + 1, True)
+    else:
+        start = (not options.header and start_of(rows)) or Start(list(map(any, rows)).index(True) + 1, True)
+    if not start.named:
         return _SheetHeader(0, None, frozenset(map(str, range(top.width))))
-    row = scores.index(max(scores)) if any(scores) else list(map(any, rows)).index(True)
-    return _SheetHeader(scores[row], row, frozenset(map(key, rows[row])))
+    return _SheetHeader(scores[start.line - 1], start.line - 1, frozenset(map(key, rows[start.line - 1])))
 
 
 def check_zip(file: IO[bytes], reading: Reading) -> None:
