@@ -1,6 +1,6 @@
 """Time an import of each format, small and large, and twarc-csv on the same raw X JSON.
 
-    python benchmarks/formats.py [--large 200000] [--only CSV] [--twarc PATH/TO/twarc2]
+    python benchmarks/formats.py [--large 200000] [--only CSV] [--twarc PATH/TO/twarc2] [--against CHECKOUT]
 
 The peer is no dependency of torhid. Install it apart: `pip install twarc-csv "setuptools<80"`.
 """
@@ -12,9 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
-
-from torhid.reading import import_posts
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from readers.writers import WRITERS, many_posts
@@ -27,6 +27,8 @@ FORMATS = {name: writer.write for name, writer in WRITERS.items()} | {
 
 def time_import(content, count, folder):
     """Return the wall and CPU seconds from a file to an archive on disk, tokens included."""
+    from torhid.reading import import_posts
+
     (folder / "posts").write_bytes(content)
     wall, cpu = time.perf_counter(), time.process_time()
     account = import_posts(folder / "posts", folder / "archive")
@@ -59,13 +61,40 @@ def compare(twarc, posts, folder):
         print(f"| {name} | {wall:.1f} | {cpu:.1f} |")
 
 
+def use_checkout(checkout):
+    sys.path.insert(0, str(checkout))
+
+
+def against(checkout, names, posts, folder):
+    """Time this checkout and another by turns, each in its own process, and keep the best of each."""
+    sides = [
+        ProcessPoolExecutor(1, get_context("spawn"), use_checkout, [each.resolve()])
+        for each in (Path(__file__).parents[1], checkout)
+    ]
+    print(f"| Format | CPU time, as a ratio to {checkout.name}: {SMALL:,} posts | {len(posts):,} posts |")
+    print("|---|--:|--:|")
+    for name in names:
+        ratios = []
+        for count, turns in ((SMALL, 10), (len(posts), 3)):
+            job = time_import, FORMATS[name](posts[:count]), count, folder
+            times = [[side.submit(*job).result()[1] for side in sides] for _ in range(turns)]
+            ours, theirs = map(min, zip(*times, strict=True))
+            ratios.append(f"{ours / theirs:.2f}")
+        print(f"| {name} | {' | '.join(ratios)} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--large", type=int, default=200_000)
     parser.add_argument("--only", action="append", choices=FORMATS, metavar="FORMAT")
     parser.add_argument("--twarc", default=shutil.which("twarc2"))
+    parser.add_argument("--against", type=Path, help="another checkout of torhid, to compare with")
     options = parser.parse_args()
     posts = many_posts(max(options.large, SMALL))
+    if options.against:
+        with tempfile.TemporaryDirectory() as scratch:
+            against(options.against, options.only or FORMATS, posts, Path(scratch))
+        return
     print(f"| Format | {SMALL:,} posts, ms | {len(posts):,} posts, s | CPU s | MB | Posts a second |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:

@@ -24,6 +24,8 @@ def _time(written_at: str | None, seen_at: str | int | None) -> str | int | None
     """Believe the time that the author's app gives, unless it is impossible. Clocks may be a little fast."""
     if not written_at or not seen_at:
         return written_at or seen_at
+    if isinstance(seen_at, str) and str(written_at)[:10] == seen_at[:10]:
+        return written_at
     with suppress(ValueError, TypeError, OverflowError, OSError):
         seen = seen_at / 1e6 if isinstance(seen_at, int) else datetime.fromisoformat(seen_at).timestamp()
         if not _YEAR < datetime.fromisoformat(written_at).timestamp() < seen + _DAY:

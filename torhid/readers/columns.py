@@ -169,6 +169,8 @@ class Columns:
 
     def _unambiguous(self, groups: list[list[str]]) -> list[str]:
         """Accept several likely columns only if no row has different texts in them."""
+        if len(groups) == 1:
+            return groups[0]
         worded = [
             names for names in groups if any(self._guess.holds(name, r"\p{L}") for name in names)
         ] or groups[:1]

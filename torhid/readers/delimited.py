@@ -14,8 +14,10 @@ import pyarrow.csv
 from torhid.errors import TorhidError
 from torhid.readers.columns import LINE
 from torhid.readers.headers import Header, find_header
+from torhid.readers.layouts import OWN, key, layout_of
 from torhid.readers.options import MAX_TEXT, Options, Reading
 from torhid.readers.streams import chunks, split_lines, text_blocks, whole_lines
+from torhid.spreadsheet import SAFE_ID
 
 #: A quoted cell that runs over more lines than this is a quote that was never closed.
 MAX_ROW_LINES = 1_000
@@ -34,16 +36,22 @@ def plain_lines(blocks: Iterable[str], reading: Reading) -> Iterator[pl.DataFram
 
 def tables(blocks: Iterable[str], header: Header, reading: Reading) -> Iterator[pl.DataFrame]:
     """Yield the rows below the header, every cell as text and an empty one as null."""
+    exact = SAFE_ID in header.names or layout_of(set(map(key, header.names))) is OWN
     line, rows, rest = 1, 0, ""
     for block in chain(whole_lines(blocks, reading), [""]):
         text = rest + block
         if line <= header.line:
             above = list(islice(io.StringIO(text[: 4 * MAX_TEXT], newline=""), header.line - line + 1))
             text, line = text[sum(map(len, above)) :], line + len(above)
+        if rows and not text:
+            break
         # What is left at the end has to be parsed to its last line, which only the careful way does.
         parsed = _quickly(text, header, line) if block else None
         table, lines, rest = parsed or _carefully(text, header, line, reading, not block)
         line += lines
+        if lines > table.height and not exact:
+            # Saving a file with other line ends changes those inside its cells too.
+            table = table.with_columns(pl.col(pl.String).str.replace_all(r"\r\n?", "\n"))
         # A file with no rows still gives one table, for its columns.
         if table.height or not (block or rows):
             yield table

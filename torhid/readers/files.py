@@ -18,11 +18,9 @@ from torhid.readers.account import Account
 from torhid.readers.columns import LINE
 from torhid.readers.headers import find_header
 from torhid.readers.ids import Deriver
-from torhid.readers.layouts import OWN, key, layout_of
 from torhid.readers.options import MAX_RECORD, NoPostsError, Reading, flag
 from torhid.readers.streams import chunks, decode, text_blocks
 from torhid.readers.tables import TableMapper
-from torhid.spreadsheet import SAFE_ID
 
 #: Batches of a file. One with a `LINE` column is a table still to be mapped; any other holds posts.
 Parse = Callable[[Reading], Iterator[pl.DataFrame]]
@@ -129,10 +127,7 @@ def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame
     if jsonfiles.is_json(head):
         yield from jsonfiles.batches(head, blocks, reading)
     elif header := find_header(head, reading):
-        exact = SAFE_ID in header.names or layout_of(set(map(key, header.names))) is OWN
-        for table in delimited.tables(blocks, header, reading):
-            # Saving a file with other line ends changes those inside its cells too.
-            yield table if exact else table.with_columns(pl.col(pl.String).str.replace_all(r"\r\n?", "\n"))
+        yield from delimited.tables(blocks, header, reading)
     elif {".json", ".jsonl", ".ndjson", ".js"}.isdisjoint(Path(reading.name.lower()).suffixes):
         if reading.doubtful and not likeness.are_posts(pl.Series(re.findall(r"\S.*", head[:100_000]))):
             raise NoPostsError.aside(reading.name)
@@ -145,7 +140,7 @@ def _parse_text(texts: Iterator[str], reading: Reading) -> Iterator[pl.DataFrame
 
 
 def _check_is_text(start: str, reading: Reading) -> None:
-    controls = sum(character < "\t" or "\x0e" <= character < "\x1b" for character in start)
+    controls = len(re.findall(r"[\x00-\x08\x0e-\x1a]", start))
     if controls > max(2, len(start) // 25) or start.lstrip().lower().startswith(
         ("%pdf", "<!doctype", "<html", "<?xml", "{\\rtf")
     ):

@@ -10,7 +10,7 @@ from torhid.readers import bluesky, ids, mastodon, scrapers, x
 from torhid.readers.entities import unescape
 from torhid.readers.layouts import TEXT_KEYS, UNESCAPED_PLATFORMS
 from torhid.readers.options import MAX_DEPTH, MAX_TEXT
-from torhid.readers.records import Post, Record, bare
+from torhid.readers.records import Format, Post, Record, bare
 from torhid.readers.tags import with_tags
 from torhid.readers.times import read_times
 from torhid.readers.wrappers import wrapped
@@ -47,7 +47,7 @@ def contents(value: Any, texts: frozenset[str] = TEXT_KEYS, depth: int = 0) -> I
             yield from contents(each, texts, depth + 1)
     elif not isinstance(value, dict):
         yield None if value in ([], None) else MalformedError("it is not a JSON object")
-    elif mapping := next((f for f in FORMATS if not f.keys.isdisjoint(value) and f.claims(value)), None):
+    elif mapping := _format_of(value):
         try:
             posts = [_checked(post) for post in mapping.posts(value)]
             yield from posts if posts else (None,)
@@ -61,6 +61,14 @@ def contents(value: Any, texts: frozenset[str] = TEXT_KEYS, depth: int = 0) -> I
         yield from contents(inner, texts, depth + 1)
     else:
         yield value
+
+
+def _format_of(record: Record) -> Format | None:
+    for each in FORMATS:
+        # A dict's keys are compared with the smaller set, where a set would go through all of a tweet's keys.
+        if not record.keys().isdisjoint(each.keys) and each.claims(record):
+            return each
+    return None
 
 
 def _checked(post: Post) -> Post | MalformedError:

@@ -7,10 +7,10 @@ import polars as pl
 
 from torhid.readers import ids, likeness
 from torhid.readers.layouts import USUAL, key, words
-from torhid.readers.times import read_times
 
 # What this reader, pandas and R call columns that have no name.
 _NAMELESS = re.compile(r"(?:column_|V|X)?\d+")
+_BARE_DATE = r"^(?:[^:]*[-/. 月][^:]*[-/. 日][^:]*|\d{5,8})(?: 00:00:00.*)?$"
 _HASHTAGS = re.compile("(?:post|tweet|video|entities)?hashtags?(?:names?|list|used)?|话题")
 
 # Words that show a column to be about something other than the post itself.
@@ -61,10 +61,8 @@ class Guesser:
         return self._samples[name]
 
     def holds(self, name: str | None, pattern: str) -> bool:
-        """Say whether some cell matches. A date's midnight does not count as a time of day."""
-        if name is None:
-            return False
-        return bool(self.cells(name).str.replace(" 00:00:00.*", "").str.contains(pattern).any())
+        """Say whether some cell matches."""
+        return name is not None and bool(self.cells(name).str.contains(pattern).any())
 
     def _free(self, unless: set[str]) -> Iterable[str]:
         """Yield the filled columns that have no part yet, and none of these words in their names."""
@@ -85,21 +83,19 @@ class Guesser:
 
     def time(self, named: str | None) -> str | None:
         """Prefer a column with a time of day to one without, and one in UTC to a local one."""
-        if named and read_times(self.cells(named).head(5))[0].count():
-            return named
-        if named and likeness.are_times(self.cells(named)):
+        if self.holds(named, rf"{likeness.DATE}|\d{{5}}"):
             return named
         free = list(self._free(_ELSEWHERE | _OTHER_TIME))
         found = [n for n in free if likeness.are_times(self.cells(n), not _TIME_WORDS.isdisjoint(words(n)))]
         if self.nameless and not found:
             # A first column of such numbers is more likely to hold ids.
             found = [n for n in free if n != self._names[0] and likeness.are_times(self.cells(n), True)]
-        ranks = {n: (self.holds(n, rf"\d:\d\d|{likeness.EPOCH}"), "utc" in words(n)) for n in found}
+        ranks = {n: (likeness.share(self.cells(n), _BARE_DATE) < 0.5, "utc" in words(n)) for n in found}
         return max(found, key=ranks.__getitem__, default=named)
 
     def clock(self, named: str | None, time: str | None) -> str | None:
         """Find the time of day that goes with a column of bare dates."""
-        if not self.holds(time, r"^[^:]*$") or self.holds(time, likeness.EPOCH):
+        if not self.holds(time, _BARE_DATE):
             return None
         if self.holds(named, r"^(?:1899\S+)?\s*\d\d?:\d\d"):
             return named
@@ -126,7 +122,7 @@ class Guesser:
     def _is_shared(self, name: str, text: str) -> bool:
         """Say whether an id often stands beside different texts. Copies of one post at least start alike."""
         rows = self._table.head(10_000)
-        if not self.cells(name).len() or rows[name].n_unique() == rows.height:
+        if rows[name].dtype in (pl.Null, pl.Object) or rows[name].n_unique() == rows.height:
             return False
         identity, opening = pl.col(name).cast(pl.String), pl.col(text).cast(pl.String).str.slice(0, 20)
         intact = ~identity.str.contains(rf"{ids.DAMAGED}|^\d{{15}}0+$") & ~identity.is_in(ids.MISSING)

@@ -67,7 +67,8 @@ def find_header(head: str, reading: Reading) -> Header | None:
     lines = list(islice(io.StringIO(head[: 4 * MAX_TEXT], newline=""), 2 * HEADER_LINES))
     options, suffixes = reading.options, Path(reading.name.lower()).suffixes
     is_table = options.header is not None or not _TABLE_SUFFIXES.isdisjoint(suffixes)
-    separators = _SEPARATORS + " " * any(map(_QUOTED_WITH_SPACES.fullmatch, lines[:1]))
+    separators = [each for each in _SEPARATORS if each == "," or any(each in line for line in lines)]
+    separators += " " * any(map(_QUOTED_WITH_SPACES.fullmatch, lines[:1]))
     tables = {separator: [_cells(line, separator) for line in lines] for separator in separators}
     if options.header in (None, True):
         named = [each for mark in tables for each in _named(lines, tables[mark], mark, is_table, options)]
@@ -153,7 +154,7 @@ def _by_cells(
         width = len(options.column_names) or widths[len(widths) // 5]
         names = tables[separator][line - 1] if named else options.column_names or [""] * width
         first = lines[line - named]
-        spaced = 0 < first.count(separator) == first.count(f"{separator} ")
+        spaced = 2 * first.count(f"{separator} ") > first.count(separator) > 1
         data = max(sum(bool(DATUM.fullmatch(cell)) for cell in row) for row in rows)
         header = Header(distinct_names(names), line, separator, spaced, named)
         ranked.append(((data, width > 1 and widths.count(width), width), header))

@@ -7,12 +7,13 @@ from torhid.readers.times import read_times
 from torhid.text import UNSPACED
 
 SAMPLE = 200
-#: Seconds, or finer units, since 1970.
-EPOCH = r"^1\d{9}(?:\d{3})*(?:\.\d+)?$"
+# Seconds, or finer units, since 1970.
+_EPOCH = r"^1\d{9}(?:\d{3})*(?:\.\d+)?$"
 
 _YEAR = r"(?:19|20)\d\d"
-_DATE = rf"\d[-/.年] ?\d\d?[-/.月] ?\d|\d:\d\d.*{_YEAR}|{_YEAR}.*\d:\d\d|\p{{L}}{{3}}.{{1,12}}\b{_YEAR}\b"
+DATE = rf"\d[-/.年] ?\d\d?[-/.月] ?\d|\d:\d\d.*{_YEAR}|{_YEAR}.*\d:\d\d|\p{{L}}{{3}}.{{1,12}}\b{_YEAR}\b"
 _WORDS = rf"(?:^|\s)\p{{L}}\S*\s+\S|\S\s+\p{{L}}|{UNSPACED}{{5}}"
+_MISSING = frozenset(ids.MISSING)
 _LONG_ID = r"^(?:\d{15,}(?:_\d+)?|at://\S+)$"
 
 
@@ -20,8 +21,8 @@ def sample(column: pl.Series) -> pl.Series:
     """Return the first filled cells, as text."""
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
         return pl.Series(dtype=pl.String)
-    cells = column.drop_nulls().head(SAMPLE).cast(pl.String)
-    return cells.filter(~cells.is_in(ids.MISSING))
+    cells = column.drop_nulls().head(SAMPLE).cast(pl.String).to_list()
+    return pl.Series([cell for cell in cells if cell not in _MISSING], dtype=pl.String)
 
 
 def share(cells: pl.Series, pattern: str) -> float:
@@ -36,7 +37,7 @@ def are_varied(cells: pl.Series) -> bool:
 
 def are_times(cells: pl.Series, numbers_too: bool = False) -> bool:
     """Say whether most cells are dates. Bare numbers pass only with `numbers_too`."""
-    if share(cells, f"{_DATE}|{EPOCH}" if numbers_too else _DATE) < 0.8 or share(cells, r"(?s).{70}") > 0.2:
+    if share(cells, f"{DATE}|{_EPOCH}" if numbers_too else DATE) < 0.8 or share(cells, r"(?s).{70}") > 0.2:
         return False
     few = cells.head(20)
     return any(read_times(few, order)[0].count() >= 0.8 * len(few) for order in ("dmy", "mdy"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from torhid.readers import ids
 from torhid.readers.columns import LINE, Columns
 from torhid.readers.layouts import filled, words
 from torhid.readers.options import Reading, flag
-from torhid.readers.times import ZONE_HOURS, read_times, short_dates, zone_named
+from torhid.readers.times import ZONE_HOURS, has_short_dates, read_times, short_dates, zone_named
 
 #: Reads a file's batches anew, for dates that only a later row explains.
 Again = Callable[[], Iterable[tuple[pl.DataFrame, Columns]]]
@@ -32,8 +33,8 @@ class TableTimes:
     def __call__(self, table: pl.DataFrame, columns: Columns) -> pl.Series:
         """Return a batch's times, and note what was assumed and what could not be read."""
         written = self._written(table, columns)
-        if self._order is None and written.dtype == pl.String and _has_short_dates(written):
-            self._order = self._find_order()
+        if self._order is None and written.dtype == pl.String and has_short_dates(written):
+            self._order = self._find_order(chain([(table, columns)], self._again()))
         in_utc = "utc" in words(columns.named.get("time", ""))
         zone, account = None if in_utc else self._reading.options.timezone, self._reading.account
         times, zoneless = read_times(written, self._order or "mdy", zone)
@@ -78,15 +79,19 @@ class TableTimes:
             return "" if zone in ids.MISSING or (self._reading.options.timezone and not known) else f" {zone}"
         return f"{number * 100 if abs(number) < 15 else number:+05}"
 
-    def _find_order(self) -> str:
+    def _find_order(self, batches: Iterable[tuple[pl.DataFrame, Columns]]) -> str:
         """Find the order of the file's dates, or stop if nothing in the file tells."""
         seen = []
-        for table, columns in self._again():
+        for table, columns in batches:
             written = self._written(table, columns).cast(pl.String)
-            seen.append(short_dates(written).unique(["first", "second", "third"], maintain_order=True))
+            seen.append(
+                short_dates(written.unique(maintain_order=True)).unique(
+                    ["first", "second", "third"], maintain_order=True
+                )
+            )
             dates = pl.concat(seen)
             possible = _possible_orders(dates)
-            if len(possible) > 1:
+            if len(possible) > 1 and "id" in columns.named:
                 possible = [
                     each for each in possible if _ids_agree(table, columns, written, each)
                 ] or possible
@@ -114,11 +119,6 @@ class TableTimes:
         )
 
 
-def _has_short_dates(written: pl.Series) -> bool:
-    likely = written.filter(written.str.contains(r"(?:^|[^0-9:.])[0-9]{1,2}[/.-] ?[0-9]{1,2}[/.-] ?[0-9]"))
-    return not short_dates(likely.head(1000)).is_empty()
-
-
 def _possible_orders(dates: pl.DataFrame) -> list[str]:
     """List the orders that no date rules out. A date that fits none is a slip, and tells nothing."""
     first, second, third = dates["first"], dates["second"], dates["third"]
@@ -136,8 +136,6 @@ def _possible_orders(dates: pl.DataFrame) -> list[str]:
 
 def _ids_agree(table: pl.DataFrame, columns: Columns, written: pl.Series, order: str) -> bool:
     """Say whether X's ids fall on these dates. Even a damaged id tells the day."""
-    if "id" not in columns.named:
-        return False
     rough = ids.as_text(table[columns.named["id"]]).str.replace(",", ".").cast(pl.Float64, strict=False)
     gap = (ids.x_time(pl.lit(rough)) - read_times(written, order)[0]).abs()
     return bool((pl.select((gap < timedelta(days=2)).mean()).item() or 0) > 0.95)

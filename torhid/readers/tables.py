@@ -21,6 +21,7 @@ from torhid.spreadsheet import restore
 #: Columns that torhid's results add. A table's own columns of these names are kept as ``source_NAME``.
 RESULT_COLUMNS = ("hashtags", "score", "reason")
 
+_JSON = json.JSONEncoder(default=str, ensure_ascii=False, separators=(",", ":"), skipkeys=True)
 _NOTHING = pl.lit(None, pl.String)
 # What Reddit leaves in place of a text or an author.
 _TAKEN_DOWN = ["[removed]", "[deleted]"]
@@ -100,8 +101,8 @@ class TableMapper:
         if len(choices) > 1:
             choices = [pl.when(filled(each)).then(each) for each in choices] + choices
         text = table.select(text=pl.coalesce(choices)).to_series()
-        if columns.layout is not OWN:
-            text = text.set(text.is_in(_TAKEN_DOWN).fill_null(False), None)
+        if columns.layout is not OWN and (taken_down := text.is_in(_TAKEN_DOWN)).any():
+            text = text.set(taken_down.fill_null(False), None)
         if name := columns.named.get("title"):
             title = table[name].cast(pl.String)
             parts = [
@@ -120,14 +121,17 @@ class TableMapper:
         faults = {}
         if (text.str.len_bytes() > MAX_TEXT).any():
             faults[f"its text has over {MAX_TEXT:,} characters"] = text.str.len_chars() > MAX_TEXT
-        if name and columns.layout is not OWN and likeness.share(identity.head(100), r"^\d+$") >= 0.5:
-            worded = identity.str.contains(r"\S\s+\S")
-            faults["it has words in place of an id, as the rest of a broken row would"] = worded
+        if name and columns.layout is not OWN:
+            worded = identity.str.contains(r"^\D\S*\s+\S")
+            if worded.any() and likeness.share(identity.head(100), r"^\d+$") >= 0.5:
+                faults["it has words in place of an id, as the rest of a broken row would"] = worded
         for reason, faulty in faults.items():
             for line in table[LINE].filter(faulty & is_post):
                 self._reading.reject(line, reason)
             is_post &= ~faulty.fill_null(False)
-        return table.filter(is_post), text.filter(is_post).fill_null("")
+        if not is_post.all():
+            table, text = table.filter(is_post), text.filter(is_post)
+        return table, text.fill_null("")
 
     def _ids(self, table: pl.DataFrame, columns: Columns) -> pl.Series:
         if "id" not in columns.named:
@@ -177,11 +181,11 @@ class TableMapper:
         timed = posts["created_at"].count()
         # A user who names the encoding has said what the letters are.
         mend = partial(repaired, twice_encoded=not self._reading.options.encoding)
-        posts = posts.with_columns(mend(posts["text"]), mend(posts["author"]))
+        mended, author = mend(posts["text"]), pl.lit(mend(posts["author"]))
         posts = posts.with_columns(
-            text=posts["text"].zip_with(plain, unescape(posts["text"])),
-            author=pl.when(~pl.col("author").is_in(_TAKEN_DOWN)).then(pl.col("author").str.strip_prefix("@")),
-            is_retweet=pl.coalesce("is_retweet", pl.col("text").str.starts_with("RT @")),
+            text=mended.zip_with(plain, unescape(mended)),
+            author=pl.when(~author.is_in(_TAKEN_DOWN)).then(author.str.strip_prefix("@")),
+            is_retweet=pl.coalesce("is_retweet", mended.str.starts_with("RT @")),
             created_at=pl.coalesce("created_at", from_id),
         )
         self._reading.account.note(
@@ -255,5 +259,5 @@ def as_cell(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, dict | list | bool):
-        return json.dumps(value, default=str, ensure_ascii=False, separators=(",", ":"), skipkeys=True)
+        return _JSON.encode(value)
     return str(value)

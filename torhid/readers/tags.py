@@ -24,11 +24,10 @@ def listed(column: pl.Series) -> pl.Series:
 
 def with_tags(posts: pl.DataFrame, stated: pl.Series | None = None) -> pl.DataFrame:
     """Fill `tags` with the hashtags that are glued together in a text, and those `stated` beside it."""
-    lenient = ~posts["platform"].is_in(STRICT_PLATFORMS).fill_null(False)
     found = [] if stated is None else [stated.rename("tag").to_frame().with_row_index("row").explode("tag")]
-    if lenient.any():
-        rows = posts.select("text", "platform").with_row_index("row").filter(lenient)
-        found.append(_glued(rows.filter(pl.col("text").str.contains(r"[^\s!-/][#＃]"))))
+    strict = posts["platform"].is_in(STRICT_PLATFORMS).fill_null(False)
+    if not strict.all() and (touching := posts["text"].str.contains(r"[^\s!-/][#＃]") & ~strict).any():
+        found.append(_glued(posts.select("text", "platform").with_row_index("row").filter(touching)))
     tags = pl.concat(found).filter(pl.col("tag").str.contains(r"\p{L}")) if found else pl.DataFrame()
     if tags.is_empty():
         return posts

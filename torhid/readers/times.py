@@ -91,6 +91,8 @@ def _parse(written: pl.Series, order: str) -> list[pl.Series]:
     def take_spellings() -> bool:
         # A spelling that fails is slow, so those that fit none of a few values are not tried on the rest.
         few = left.drop_nulls().gather_every(max(1, left.count() // 20))
+        if few.str.contains(r"^\d\d?[/.-]").all():
+            return False
         return any(take(_spelled(left, each)) for each in _SPELLINGS if _spelled(few, each).count())
 
     # Arrow reads a column that is all in ISO form ten times faster.
@@ -193,6 +195,12 @@ def _any_spelling(written: str) -> datetime | None:
         return None if first != second else first.astimezone(UTC) if first.tzinfo else first
     except (ValueError, OverflowError, KeyError):
         return None
+
+
+def has_short_dates(written: pl.Series) -> bool:
+    """Say whether some dates are like 8/7/15."""
+    likely = written.filter(written.str.contains(r"^(?:\D*\d\d?:.{2,12}?)?\D*\d\d?[/.-] ?\d\d?[/.-]"))
+    return not likely.is_empty() and not short_dates(likely.head(1000)).is_empty()
 
 
 def short_dates(written: pl.Series) -> pl.DataFrame:

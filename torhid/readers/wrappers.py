@@ -7,17 +7,8 @@ from torhid.readers.records import Record
 
 #: Keys under which pages and exports keep their posts.
 WRAPPERS = (
-    "tweet",
-    "post",
-    "statuses",
-    "posts",
-    "feed",
-    "tweets",
-    "data",
-    "results",
-    "items",
-    "records",
-    "rows",
+    *("tweet", "post", "statuses", "posts", "feed", "tweets"),
+    *("data", "results", "items", "records", "rows"),
 )
 
 _FIELDS = frozenset(USUAL["id"] + USUAL["time"] + USUAL["author"])
@@ -27,6 +18,11 @@ _TRIED = 20
 
 def wrapped(record: Record, texts: frozenset[str] = TEXT_KEYS) -> Any:
     """Return what holds an object's posts, or None if it is a row itself. `texts` are the keys of a text."""
+    if any(
+        isinstance(value, str) and key(name) in texts and key(name) != "message"
+        for name, value in record.items()
+    ):
+        return None
     if rows := _as_rows(record, texts):
         return rows
     own = {key(name) for name, value in record.items() if key(name) in texts and _is_text(value)}
