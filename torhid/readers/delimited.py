@@ -16,7 +16,7 @@ from torhid.readers.columns import LINE
 from torhid.readers.headers import Header, find_header
 from torhid.readers.layouts import OWN, key, layout_of
 from torhid.readers.options import MAX_TEXT, Options, Reading
-from torhid.readers.streams import chunks, split_lines, text_blocks, whole_lines
+from torhid.readers.streams import chunks, text_blocks, whole_lines
 from torhid.spreadsheet import SAFE_ID
 
 #: A quoted cell that runs over more lines than this is a quote that was never closed.
@@ -29,7 +29,10 @@ def plain_lines(blocks: Iterable[str], reading: Reading) -> Iterator[pl.DataFram
     """Yield each line as the text of a row."""
     line = 1
     for block in whole_lines(blocks, reading):
-        texts = pl.Series(reading.options.text_column or "text", split_lines(block), pl.String)
+        whole = pl.Series(reading.options.text_column or "text", [block])
+        if "\r" in block:
+            whole = whole.str.replace_all(r"\r\n?", "\n")
+        texts = whole.str.split("\n").explode()[:-1]
         yield texts.to_frame().with_row_index(LINE, line).filter(texts != "")
         line += len(texts)
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from torhid.hashing import hash_strings
@@ -83,7 +84,8 @@ def content_hashes(posts: pl.DataFrame) -> NDArray[np.uint64]:
 
 def hexadecimal(hashes: NDArray[np.uint64]) -> pl.Series:
     """Write each hash as 16 characters."""
-    return pl.Series([hashes.astype(">u8").tobytes().hex()]).str.extract_all(".{16}").explode().drop_nulls()
+    big_endian = pa.py_buffer(hashes.astype(">u8").tobytes())
+    return pl.Series(pa.Array.from_buffers(pa.binary(8), len(hashes), [None, big_endian])).bin.encode("hex")
 
 
 class Deriver:

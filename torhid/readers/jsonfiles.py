@@ -44,7 +44,7 @@ def is_json(head: str) -> bool:
 
 
 def _has_lines(head: str) -> bool:
-    lines = [line for line in split_lines(head[:2_000_000] + "\n")[:10] if line.strip()]
+    lines = [line for line in re.split(r"\r\n?|\n", head[:2_000_000], maxsplit=10)[:10] if line.strip()]
     whole = sum(bool(_OBJECT_LINE.match(line)) for line in lines)
     return whole > 0 and 2 * whole >= len(lines) - 1 and not re.match(_PREAMBLE + r"\[", head)
 

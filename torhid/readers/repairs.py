@@ -16,6 +16,7 @@ _R_ESCAPE = r"<U\+([0-9A-F]{4,8})>"
 _R_BYTES = r"(?:<[89a-f][0-9a-f]>){2,}"
 _PYTHON_BYTES = r"(?:\\x[89a-f][0-9a-f]){2,}"
 _PYTHON_ESCAPE = r"\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}"
+_ESCAPES = "|".join([_R_ESCAPE, _R_BYTES, _PYTHON_BYTES, _PYTHON_ESCAPE])
 # A short one that stands alone is more likely what its author typed.
 _SURELY_ESCAPED = r"[\w#]\\u[0-9a-fA-F]{4}|\\u[0-9a-fA-F]{4}\w|\\U000[0-9a-fA-F]{5}"
 
@@ -26,14 +27,15 @@ def repaired(texts: pl.Series, twice_encoded: bool = True) -> pl.Series:
     >>> repaired(pl.Series(["caf<U+00E9>", r"b'caf\xc3\xa9'", "cafÃ©", "café"])).to_list()
     ['café', 'café', 'café', 'café']
     """
-    signs = [_BYTES_LITERAL, _R_ESCAPE, _R_BYTES, _PYTHON_BYTES, _PYTHON_ESCAPE]
-    suspect = texts.str.contains("|".join([*signs, _TWICE_ENCODED] if twice_encoded else signs))
-    if not suspect.any():
-        return texts
-    mended = {text: _unescaped(text) for text in texts.filter(suspect).unique()}
+    # One pattern for all signs would be several times slower than these in turn.
+    suspects = [texts.filter(texts.str.contains(_BYTES_LITERAL)), texts.filter(texts.str.contains(_ESCAPES))]
+    if twice_encoded:
+        accented = texts.filter(texts.str.len_bytes() > texts.str.len_chars() + 1)
+        suspects.append(accented.filter(accented.str.contains(_TWICE_ENCODED)))
+    mended = {text: _unescaped(text) for each in suspects for text in each}
     if twice_encoded:
         mended = {text: _encoded_once(plain) for text, plain in mended.items()}
-    return texts.replace(mended)
+    return texts.replace(mended) if mended else texts
 
 
 def _unescaped(text: str) -> str:

@@ -8,6 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from functools import partial
 from io import BufferedIOBase, BufferedReader
 from itertools import chain
@@ -35,6 +36,7 @@ _UNPACKERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
 _CUT_CHARACTER = (b"\xf0\x9f", b"\xe2\x80")
 # A quotation is taken whole, since the end of „Spaß“ or « café » would pass for UTF-8.
 _WESTERN = re.compile(rb'\x84[^\r\n"]{,999}?\x93|\x93[^\r\n"]{,999}?\x94|\xab[^\r\n"]{,999}?\xbb|.', re.S)
+_met_western = ContextVar("met_western", default=False)
 
 
 def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
@@ -77,6 +79,7 @@ def _stray_bytes(error: Any) -> tuple[str, int]:
     stray = _WESTERN.match(error.object, error.start)
     if not stray or error.encoding != "utf-8" or error.object.startswith(_CUT_CHARACTER, error.start):
         return "\ufffd", error.end
+    _met_western.set(True)
     return stray[0].decode("cp1252", "replace"), stray.end()
 
 
@@ -91,16 +94,17 @@ def text_blocks(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
     head, named = next(rest, b""), reading.options.encoding
     encoding = named or EncodingDetector.strip_byte_order_mark(head)[1] or "utf-8"
     decoder = codecs.getincrementaldecoder(encoding)("replace" if named else "torhid")
-    growth = 0
+    western = False
     for chunk in chain([head], rest, [b""]):
+        _met_western.set(False)
         text = decoder.decode(chunk, final=not chunk)
-        growth += len(text.encode()) - len(chunk) if encoding == "utf-8" else 0
+        western |= _met_western.get()
         if text:
             yield text.lstrip("\ufeff") if chunk is head else text
     reading.account.note(
         f"{reading.name} has bytes that are not UTF-8, which were read as Western European. If its letters "
         f"look wrong, name its encoding with {flag('encoding')}.",
-        growth > 0 and not named,
+        western,
     )
 
 

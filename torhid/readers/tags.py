@@ -26,8 +26,11 @@ def with_tags(posts: pl.DataFrame, stated: pl.Series | None = None) -> pl.DataFr
     """Fill `tags` with the hashtags that are glued together in a text, and those `stated` beside it."""
     found = [] if stated is None else [stated.rename("tag").to_frame().with_row_index("row").explode("tag")]
     strict = posts["platform"].is_in(STRICT_PLATFORMS).fill_null(False)
-    if not strict.all() and (touching := posts["text"].str.contains(r"[^\s!-/][#＃]") & ~strict).any():
-        found.append(_glued(posts.select("text", "platform").with_row_index("row").filter(touching)))
+    if not strict.all():
+        rows = posts.select("text", "platform").with_row_index("row")
+        tagged = rows.filter(~strict & posts["text"].str.contains("[#＃]"))
+        if (touching := tagged.filter(pl.col("text").str.contains(r"[^\s!-/][#＃]"))).height:
+            found.append(_glued(touching))
     tags = pl.concat(found).filter(pl.col("tag").str.contains(r"\p{L}")) if found else pl.DataFrame()
     if tags.is_empty():
         return posts
