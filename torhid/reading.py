@@ -152,6 +152,7 @@ def import_posts(
     """Add posts to an archive on disk, in bounded memory, starting it if need be.
 
     Each file is added whole or not at all, and a post is stored once however often it is imported.
+    Importing a file again with other options corrects its posts.
 
     Parameters
     ----------
@@ -169,8 +170,8 @@ def import_posts(
     for each in listed:
         if isinstance(each.source, Path) and each.source.resolve() == store.folder:
             continue
-        account = Account()
-        total.include(store.add_all(each.batches(chosen, account), account))
+        account = store.add_file(each, chosen)
+        total.include(account)
         if report:
             report(each.name, account)
     _check_some_posts(listed, total)

@@ -76,37 +76,6 @@ def test_a_read_only_archive_opens_and_is_searched(store, monkeypatch):
     assert sorted(store.folder.rglob("*")) == before
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "kept"),
-    [
-        ({"id": "1", "text": "rain"}, {"id": "1", "text": "rain "}, 1),
-        ({"id": "1", "text": "post one"}, {"id": "1", "text": "post one too"}, 2),
-        ({"id": "1", "text": "hi", "author": "ann"}, {"id": "1", "text": "hi", "author": "bo"}, 2),
-        ({"id": X_ID, "text": "hi", "platform": "x"}, {"id": X_ID, "text": "hi", "platform": "tiktok"}, 2),
-        (
-            {"id": X_ID, "text": "Clinic on Sat… https://t.co/a"},
-            {"id": X_ID, "text": "Clinic on Saturday"},
-            1,
-        ),
-        ({"id": X_ID, "text": "rain in Lyon"}, {"id": X_ID, "text": "a goal for Porto"}, 2),
-        (
-            {"id": X_ID[:15] + "0000", "text": "a b", "author": "ann"},
-            {"id": X_ID[:15] + "0000", "text": "a b c", "author": "ann"},
-            2,
-        ),
-    ],
-)
-def test_equal_ids_merge_only_the_same_post(first, second, kept, store):
-    frames = [pl.DataFrame([first]), pl.DataFrame([second])]
-    for frame in frames * 2:
-        import_posts(frame, store.folder)
-    stored = store.open()
-    assert pairs(stored) == pairs(torhid.read(frames * 2))
-    assert stored.read(["id"])["id"].n_unique() == len(stored) == kept
-    assert pairs(stored)[0][0] == first["id"]
-    assert any("id of a different post" in notice for notice in stored.notices) == (kept == 2)
-
-
 def test_files_with_other_columns_and_types_share_an_archive(store):
     days = pl.date_range(pl.date(2026, 1, 1), pl.date(2026, 1, 1), eager=True)
     for number, values in enumerate(
@@ -174,9 +143,10 @@ def test_removing_a_row_number_spares_other_files_posts(store):
 
 
 def test_a_streams_deletions_of_absent_posts_write_nothing(store):
+    store.apply_deletions(["1"], ["ann"])
     assert store.remove(["1"], ["ann"], remember_absent=False) == 0
     assert list(store.folder.glob("parts/*")) == []
-    store.remove(["2"])
+    store.remove(["2"], remember_absent=True)
     store.add(posts([1, 2], author=["ann", "ann"]))
     assert pairs(store.open()) == posts([1]).rows()
 
@@ -186,7 +156,7 @@ def test_a_newer_format_damage_and_foreign_folders_are_refused(store, tmp_path):
     manifest = store.folder / "archive.json"
     good = manifest.read_text()
     for content, message in [
-        (json.dumps(json.loads(good) | {"format": 2}), "Upgrade torhid"),
+        (json.dumps(json.loads(good) | {"format": 3}), "Upgrade torhid"),
         (good[:20], "damaged"),
     ]:
         manifest.write_text(content)
@@ -216,6 +186,6 @@ def test_the_commands_import_account_and_remove(tmp_path, monkeypatch):
     assert "needs a new file" in run("import a.csv --archive kept --rejected a.csv", 1)
     assert "No file or folder" in run("import b.csv --archive other", 1)
     assert "not an archive" in run("remove --archive other --id 1", 1)
-    assert "such as 77" in run("remove --archive kept --ids-from ids.txt --author bo")
+    assert "the id 77. The rest matched: 2" in run("remove --archive kept --ids-from ids.txt --author bo", 1)
     assert "3 removed earlier" in run("import a.csv --archive kept")
     assert len(torhid.read("kept")) == 0

@@ -1,6 +1,7 @@
 """Telling new posts from those that an archive has, and keeping its ids unique."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,14 +9,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from torhid.archive.part import PART_SIZE, Part
+from torhid.archive.sameness import COMPARED, differing
 from torhid.readers import Account
-from torhid.readers.ids import bare_text, content_hashes, hexadecimal
+from torhid.readers.ids import content_hashes, hexadecimal
 from torhid.tokens import spans
 
 #: A table with hundreds of columns gets parts of fewer posts.
 PART_BYTES = 128_000_000
 
-_COMPARED = ["id", "text", "created_at", "author", "platform"]
+P = TypeVar("P", bound=Part)
 
 
 def in_parts(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -34,11 +36,6 @@ def in_parts(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         yield pl.concat(held, how="diagonal_relaxed")
 
 
-def is_universal(ids: pl.Expr) -> pl.Expr:
-    """Say which ids name one post wherever they are met, unlike a row number or a rounded id."""
-    return ids.str.contains(r"^(?:[a-z]+:\S{8,}|\d{15,}(?:_\d+)?)$") & ~ids.str.contains(r"^\d{15}0+$")
-
-
 def set_apart(posts: pl.DataFrame, which: pl.Series) -> pl.DataFrame:
     """Give these posts, whose ids name other posts, ids that depend on their content."""
     chosen = posts.filter(which)
@@ -47,35 +44,9 @@ def set_apart(posts: pl.DataFrame, which: pl.Series) -> pl.DataFrame:
     return posts.with_columns(posts["id"].clone().scatter(which.arg_true(), renamed))
 
 
-def _same_post() -> pl.Expr:
-    """Compare two posts with one id. The columns of the earlier end in ``_held``."""
-
-    def agree(name: str, if_unknown: bool) -> pl.Expr:
-        return (pl.col(name) == pl.col(f"{name}_held")).fill_null(if_unknown)
-
-    text, text_held = (bare_text(pl.col(name)) for name in ("text", "text_held"))
-    identical = (text == text_held) & agree("author", True) & agree("created_at", True)
-    edited = is_universal(pl.col("id")) & (
-        agree("author", False) | pl.col("id").str.contains(":", literal=True)
-    )
-    return agree("platform", True) & (identical | edited)
-
-
-def _same_words() -> pl.Expr:
-    """Say whether one text is the other, as another tool cut, cleaned or decoded it."""
-    first, second = (
-        pl.col(name)
-        .str.replace_all(r"https?://\S*|\S*…", "")
-        .str.to_lowercase()
-        .str.extract_all(r"\w+")
-        .list.unique()
-        for name in ("text", "text_held")
-    )
-    shared = first.list.set_intersection(second).list.len()
-    alike = shared >= 0.7 * pl.min_horizontal(first.list.len(), second.list.len())
-    return (
-        is_universal(pl.col("id")) & (pl.col("platform") == pl.col("platform_held")).fill_null(True) & alike
-    )
+def base_id(ids: pl.Expr) -> pl.Expr:
+    """Give the ids that posts had before any was set apart."""
+    return ids.str.replace(r"(?:~[0-9a-f]{16})+$", "")
 
 
 class Index:
@@ -86,7 +57,7 @@ class Index:
             WeakKeyDictionary()
         )
 
-    def find(self, ids: pl.Series, parts: Sequence[Part]) -> Iterator[tuple[Part, NDArray[np.uint32]]]:
+    def find(self, ids: pl.Series, parts: Sequence[P]) -> Iterator[tuple[P, NDArray[np.uint32]]]:
         """Yield each part that has some of these ids, with their rows."""
         # These hashes are never stored, so it does not matter that they change with Polars' version.
         wanted = ids.hash().unique().sort().to_numpy()
@@ -125,9 +96,9 @@ class Index:
         self, posts: pl.DataFrame, unsure: pl.Series, parts: Sequence[Part]
     ) -> tuple[pl.Series, pl.Series]:
         """Mark the unsure posts whose id is taken: by the same post, and by another."""
-        numbered = posts.select(_COMPARED).with_row_index("row")
+        numbered = posts.select(COMPARED).with_row_index("row")
         asking = numbered.filter(unsure)
-        holders = [part.read(_COMPARED, rows) for part, rows in self.find(asking["id"], parts)]
+        holders = [part.read(COMPARED, rows) for part, rows in self.find(asking["id"], parts)]
         same, other = (pl.repeat(False, posts.height, eager=True) for _ in range(2))
         if not holders and posts["id"].n_unique() == posts.height:
             return same, other
@@ -137,6 +108,5 @@ class Index:
         pairs = asking.join(first, on="id", suffix="_held").filter(
             pl.col("row").ne_missing(pl.col("row_held"))
         )
-        differing = pairs.filter(~_same_post()).filter(~_same_words())
-        other.scatter(differing["row"].sort(), True)
+        other.scatter(differing(pairs)["row"].sort(), True)
         return same.scatter(pairs["row"].sort(), True) & ~other, other

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,16 @@ from typing import Any
 import polars as pl
 
 from torhid.archive.archive import Archive
-from torhid.archive.store import Store, is_archive
+from torhid.archive.manifest import is_archive
+from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.readers import Account, Options, folders
+from torhid.readers.delimited import plain_lines
 from torhid.readers.files import posts_in
 from torhid.readers.options import NoPostsError, Reading
+from torhid.readers.streams import chunks, text_blocks
+
+_NOT_LINES = re.compile(r"\.(?:[ctp]sv|tab|js|json|jsonl|ndjson|parquet|pq|xlsx?|ods)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -62,6 +68,18 @@ class Input:
             account.rejected += own.rejected
         else:
             account.include(own)
+
+    def traced(self, options: Options, account: Account) -> Iterator[pl.DataFrame]:
+        """Yield its posts with their rows as written, if it can be read twice and options bear on it."""
+        if self.source.is_file() if isinstance(self.source, Path) else not isinstance(self.source, Archive):
+            yield from posts_in(self.source, Reading(self.name, options, account, self.doubtful, traced=True))
+
+    def lines(self, options: Options) -> Iterator[pl.DataFrame]:
+        """Yield its lines as they are, if it is a file that no suffix marks as a table."""
+        if isinstance(self.source, Path) and not _NOT_LINES.search(self.source.name):
+            reading = Reading(self.name, Options(encoding=options.encoding))
+            with self.source.open("rb") as file:
+                yield from plain_lines(text_blocks(chunks(file, reading), reading), reading)
 
 
 def inputs(source: Any, account: Account) -> list[Input]:

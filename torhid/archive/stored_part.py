@@ -1,16 +1,21 @@
-"""A part on disk: a Parquet file that never changes, and a cache of what is derived from it."""
+"""A part on disk: a Parquet file that never changes, and a cache of what is derived from it.
 
-from collections.abc import Sequence
-from contextlib import suppress
+Every file whose name starts with a part's stem and a dot is derived from that part, and goes when it goes.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from uuid import uuid4
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
+from xxhash import xxh3_64, xxh3_64_digest
 
 from torhid.archive.part import MemoryPart, Part
 from torhid.atomic import replacing
@@ -19,28 +24,40 @@ from torhid.tokens import TOKENS_VERSION, Rows, Tokens
 
 #: Reading a few posts costs the groups that they are in.
 ROW_GROUP = 16_384
+#: The store's own columns, which are read only by name: the number of the options that a post was imported
+#: with (null in format 1), and the ids that it had before it was corrected.
+READING, FORMER_IDS = "\x1freading", "\x1fformer ids"
+
+_SEAL_BYTES = 8
 
 
 class StoredPart(Part):
     """A part in a file. It pickles as its path, and holds nothing in memory between calls.
 
     The file is mapped from the start, so the part stays readable after a writer has merged it into another.
+    It is checked whole, since Parquet's own checksums leave out the footer and the pages' headers.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, checksum: str | None = None) -> None:
         import pyarrow.parquet as pq
 
         self.path = path
         self._cache = path.with_suffix(f".tokens-{TOKENS_VERSION}.arrow")
+        self._cache_is_checked = False
         self._unsaved: pa.RecordBatch | None = None
-        with pa.memory_map(str(path)) as file:
-            self._data = file.read_buffer()
+        with path.open("rb") as file, pa.memory_map(str(path)) as mapped:
+            # Not through the map, which would keep the whole archive in this process's memory.
+            self.checksum: str = file_digest(file, xxh3_64).hexdigest()
+            self._data = mapped.read_buffer()
+        if checksum not in (None, self.checksum):
+            raise self._damaged()
         try:
             self._metadata = pq.read_metadata(pa.BufferReader(self._data))
-        except (pa.ArrowException, OSError):
-            raise TorhidError(
-                f"{path} is damaged. Restore it from a copy, or import into a new archive."
-            ) from None
+        except (pa.ArrowException, OSError, UnicodeDecodeError):
+            raise self._damaged() from None
+
+    def _damaged(self) -> TorhidError:
+        return TorhidError(f"{self.path} is damaged. Restore it from a copy, or import into a new archive.")
 
     @classmethod
     def write(cls, posts: pl.DataFrame, folder: Path) -> "StoredPart":
@@ -54,12 +71,26 @@ class StoredPart(Part):
         return cls(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self.path,)
+        return _reopen, (self.path, self.checksum)
 
     def __len__(self) -> int:
         return int(self._metadata.num_rows)
 
     def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
+        frame = self.read_stored(columns, rows)
+        if columns is None:
+            return frame.drop(READING, FORMER_IDS, strict=False)
+        return frame.select(
+            pl.col(name) if name in frame.columns else pl.lit(None).alias(name) for name in columns
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of all columns in the file."""
+        return list(self._metadata.schema.to_arrow_schema().names)
+
+    def read_stored(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
+        """Return those of the columns that the file has; by default all, the store's own among them."""
         import pyarrow.parquet as pq
 
         file = pq.ParquetFile(pa.BufferReader(self._data), metadata=self._metadata)
@@ -70,13 +101,14 @@ class StoredPart(Part):
             groups = np.unique(homes)
             sizes[groups] = 0
             rows = rows - np.cumsum(sizes)[homes]
-        table = file.read_row_groups(groups.tolist(), columns and list(columns), use_threads=len(groups) > 1)
-        frame = pl.DataFrame(table if rows is None else table.take(rows))
-        if columns is None:
-            return frame
-        return frame.select(
-            pl.col(name) if name in frame.columns else pl.lit(None).alias(name) for name in columns
-        )
+        try:
+            table = file.read_row_groups(
+                groups.tolist(), columns and list(columns), use_threads=len(groups) > 1
+            )
+        except (pa.ArrowInvalid, OSError):
+            # A part in format 1 has no checksum to tell of this sooner.
+            raise self._damaged() from None
+        return pl.DataFrame(table if rows is None else table.take(rows))
 
     @property
     def tokens(self) -> Tokens:
@@ -92,11 +124,18 @@ class StoredPart(Part):
     def _derived(self) -> pa.RecordBatch:
         if self._unsaved is not None:
             return self._unsaved
-        try:
+        with suppress(OSError, pa.ArrowException):
             with pa.memory_map(str(self._cache)) as file:
-                return pa.ipc.open_file(file.read_buffer()).get_batch(0)
-        except (OSError, pa.ArrowException):
-            return self.derive(self.read(["id", "text", "created_at", "author", "tags"]))
+                content = file.read_buffer()
+            body, seal = content[:-_SEAL_BYTES], content[-_SEAL_BYTES:]
+            if self._cache_is_checked or seal.to_pybytes() == self._seal(body):
+                self._cache_is_checked = True
+                return pa.ipc.open_file(body).get_batch(0)
+        return self.derive(self.read(["id", "text", "created_at", "author", "tags"]))
+
+    def _seal(self, cache: pa.Buffer) -> bytes:
+        """Give the checksum that ends a cache. Another part's cache has another."""
+        return xxh3_64_digest(cache, seed=int(self.checksum, 16))
 
     def derive(self, posts: pl.DataFrame) -> pa.RecordBatch:
         """Make the tokens and hashes of the part's posts, and keep them: on disk if possible."""
@@ -108,25 +147,45 @@ class StoredPart(Part):
             "hashes": held.hashes,
         }
         derived = pa.record_batch({name: _one_list(values) for name, values in arrays.items()})
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_file(sink, derived.schema) as writer:
+            writer.write(derived)
+        body = sink.getvalue()
         try:
-            with replacing(self._cache) as file, pa.ipc.new_file(file, derived.schema) as writer:
-                writer.write(derived)
-            # If the part's posts were removed meanwhile, their words must not stay behind.
-            self.path.stat()
+            with self.writing_beside(self._cache.name.partition(".")[2]) as file:
+                file.writelines([body, self._seal(body)])
         except OSError:
             self._unsaved = derived
-            with suppress(OSError):
-                self._cache.unlink()
         return derived
+
+    @contextmanager
+    def writing_beside(self, suffix: str) -> Iterator[IO[bytes]]:
+        """Write the derived file ``STEM.suffix``, with no lock. It is an OSError if the part has gone."""
+        path = self.path.with_suffix(f".{suffix}")
+        with replacing(path) as file:
+            yield file
+        # If the part's posts were removed meanwhile, their words must not stay behind.
+        if not self.path.exists():
+            path.unlink(missing_ok=True)
+            raise FileNotFoundError(self.path)
+
+
+def former_ids(stored: pl.DataFrame) -> pl.Series:
+    """List the ids that stored posts had before they were corrected."""
+    return (
+        stored[FORMER_IDS].explode().drop_nulls()
+        if FORMER_IDS in stored.columns
+        else pl.Series(dtype=pl.String)
+    )
 
 
 def _one_list(values: Any) -> pa.Array:
     return pa.LargeListArray.from_arrays([0, len(values)], values)
 
 
-def _reopen(path: Path) -> StoredPart:
+def _reopen(path: Path, checksum: str) -> StoredPart:
     try:
-        return StoredPart(path)
+        return StoredPart(path, checksum)
     except FileNotFoundError:
         raise TorhidError(
             f"Cannot find {path}. The archive has changed since it was opened, or this machine does not "

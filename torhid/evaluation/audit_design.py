@@ -12,6 +12,7 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from torhid.archive import Archive
+from torhid.archive.fates import removed_ids
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.evaluation.audit_strata import NAMES, Strata
@@ -69,9 +70,7 @@ class Design:
         # Directions that gave the very same strata make no difference.
         if set(changed) <= {"directions"}:
             return cls(stored, strata)
-        shrunk = (
-            len(archive) < _size(stored["archive"]) and posts.removed_from(archive.origins, ()) is not None
-        )
+        shrunk = len(archive) < _size(stored["archive"]) and removed_ids(archive.origins, ()) is not None
         removed = _size(stored["archive"]) - len(archive) if shrunk else 0
         excused = {"archive"} if removed or posts.is_read_anew(earlier, archive) else set()
         if 0 < stored["training_labels"] - now["training_labels"] <= removed:

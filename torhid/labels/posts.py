@@ -1,7 +1,7 @@
 """A task's posts. The task holds no text, so it finds them in an archive and notes where that is."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ import orjson
 import polars as pl
 
 from torhid.archive import Archive
-from torhid.archive.store import Store, is_archive
+from torhid.archive.fates import removed_ids
+from torhid.archive.manifest import is_archive
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.labels.task_file import FORMAT_VERSION, NAME_ANOTHER, READER, TASK_FILE, TaskFile, hash_texts
@@ -30,7 +31,7 @@ def as_rows(found: Mapping[str, int]) -> Rows:
 def find(task: TaskFile, archive: Archive) -> dict[str, int]:
     """Find the row of each drawn post that has not been removed. Refuse an archive that lacks one."""
     by_id = archive.rows_of(task.sample)
-    removed = removed_from(archive.origins, task.sample.keys() - by_id.keys()) or set()
+    removed = removed_ids(archive.origins, task.sample.keys() - by_id.keys()) or set()
     hashes = hash_texts(archive.read(["text"], as_rows(by_id))["text"])
     found = {
         item: row for (item, row), now in zip(by_id.items(), hashes, strict=True) if task.sample[item] == now
@@ -100,14 +101,6 @@ def _r_escape(found: re.Match[str]) -> str:
     return f"<U+{number:0{4 if number <= 0xFFFF else 8}X}>"
 
 
-def removed_from(origins: Iterable[str], ids: Iterable[str]) -> set[str] | None:
-    """Say which ids were removed from the archives among `origins`. None if nothing ever was."""
-    stores = [Store(origin)._removals for origin in origins if is_archive(Path(origin))]
-    asked = pl.Series(list(ids), dtype=pl.String)
-    gone = [asked.filter(each._has("id", asked) | each.used(asked)) for each in stores if len(each.keys)]
-    return set().union(*gone) if gone else None
-
-
 def remember(task: TaskFile, archive: Archive) -> None:
     """Note where a task's posts are, as a study does, so that it can be labelled without a notebook."""
     files = [{"path": origin, "checksum": None} for origin in archive.origins if Path(origin).is_absolute()]
@@ -131,7 +124,7 @@ def _source(task: TaskFile) -> tuple[list[str], dict[str, Any]]:
 
 def removed_at_source(task: TaskFile) -> set[str]:
     """Say which drawn posts have been removed from the archive that the task last used."""
-    return (task.scheme.unit == "post" and removed_from(_source(task)[0], task.sample)) or set()
+    return (task.scheme.unit == "post" and removed_ids(_source(task)[0], task.sample)) or set()
 
 
 def read_source(task: TaskFile) -> Archive:

@@ -75,7 +75,7 @@ class Batch:
         if self.edited is not None and len(held := self.edited.filter(store.holds(self.edited["id"]))):
             store.add(held, replace=True)
         if self.deleted or self.departed:
-            store.remove(self.deleted, self.departed, remember_absent=False)
+            store.apply_deletions(self.deleted, self.departed)
 
 
 class Emit(Protocol):

@@ -1,0 +1,208 @@
+"""Finding what an earlier import made of a file's rows, so that importing it again corrects those posts.
+
+Nothing is kept of the files that were imported, since they are moved, saved again and added to. The file is
+read with each set of options that the archive has seen. A row is the post that it then gives, if the archive
+has exactly that post from those options.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from torhid.archive import format_1
+from torhid.archive.index import base_id, set_apart
+from torhid.archive.manifest import Manifest
+from torhid.archive.removals import Removals
+from torhid.archive.stored_part import FORMER_IDS, READING
+from torhid.errors import TorhidError
+from torhid.posts import SCHEMA
+from torhid.readers import Account, Options
+from torhid.readers.columns import LINE, TRACE
+
+#: Gives some columns of the posts that have some ids.
+Lookup = Callable[[pl.Series, Mapping[str, pl.DataType]], pl.DataFrame]
+
+_HELD = {**SCHEMA, READING: pl.Int32(), FORMER_IDS: pl.List(pl.String)}
+#: What options change in a post. Hashes of them are compared, so that no text is held in memory.
+_FIELDS = ["id", "text", "created_at", "author", "platform", "tags"]
+_HASHED = [f"{name} hash" for name in _FIELDS]
+#: A row is known by its line, and its turn among the posts of lines with that number, as in several sheets.
+_ROW = ["line", "turn"]
+#: A doubtful match counts if half of this many rows around it match too.
+_NEIGHBOURS = 21
+
+
+class File(Protocol):
+    """What is imported. See `torhid.archive.inputs.Input`."""
+
+    def batches(self, options: Options, account: Account) -> Iterator[pl.DataFrame]: ...
+
+    def traced(self, options: Options, account: Account) -> Iterator[pl.DataFrame]: ...
+
+    def lines(self, options: Options) -> Iterator[pl.DataFrame]: ...
+
+
+def recorded(options: Options) -> dict[str, Any]:
+    """Give options as a manifest holds them."""
+    given = {name: value for name, value in asdict(options).items() if value is not None}
+    return given | ({"header": options.column_names} if options.column_names else {})
+
+
+class Corrections:
+    """What importing a file with some options changes in the posts that it gave before.
+
+    Attributes
+    ----------
+    stale : Series
+        The ids of the posts that must make way.
+    stale_caveats : Counter
+        What was noted of them.
+    """
+
+    def __init__(
+        self, file: File, options: Options, manifest: Manifest, held: Lookup, removals: Removals
+    ) -> None:
+        self._file, self._held, self._removals = file, held, removals
+        self.stale, self.stale_caveats = pl.Series(dtype=pl.String), Counter[str]()
+        self._rows: pl.DataFrame | None = None
+        self._corrected = 0
+        earlier: list[tuple[Options, int | None]] = [
+            (Options(**reading), number)
+            for number, reading in enumerate(manifest.readings)
+            if reading != recorded(options)
+        ]
+        if manifest.from_format_1:
+            earlier += [(each, None) for each in format_1.likely_options(options, manifest.caveats)]
+        accounts = [Account() for _ in earlier]
+        matches = [
+            found.with_columns(earlier=number, is_format_1=each[1] is None)
+            for number, (each, account) in enumerate(zip(earlier, accounts, strict=True))
+            if (found := self._matches(*each, account)) is not None
+        ]
+        if matches:
+            changed = self._compare(pl.concat(matches), options)
+            for number in changed["earlier"].unique():
+                self.stale_caveats += accounts[number].caveats
+
+    def _matches(self, options: Options, reading: int | None, account: Account) -> pl.DataFrame | None:
+        """Find the rows that, read so, are held or were removed. A `reading` of None is that of format 1."""
+        guess = format_1.Guesser(options, self._file.lines(options)) if reading is None else _as_they_are
+        lines, found, start = [], [], 0
+        try:
+            for batch in self._file.traced(options, account):
+                lines.append(_lines(batch))
+                posts = batch.select(pl.selectors.by_name(*SCHEMA, TRACE, require_all=False))
+                found.append(self._known(guess(posts.with_row_index("place", start)), reading))
+                start += batch.height
+        except TorhidError:
+            # Then it was not imported with these options.
+            return None
+        if not any(map(len, found)):
+            return None
+        known = pl.concat(found).sort("is_doubtful", maintain_order=True)
+        is_known = pl.Series(np.isin(np.arange(start), known["place"].to_numpy()), dtype=pl.Float32)
+        around = is_known.rolling_mean(_NEIGHBOURS, center=True, min_samples=1).gather(known["place"])
+        sure = known.filter(pl.col("id").is_null() | ~pl.col("is_doubtful") | (around >= 0.5))
+        return sure.hstack(_rows(lines)[sure["place"]]).drop("place")
+
+    def _known(self, guesses: pl.DataFrame, reading: int | None) -> pl.DataFrame:
+        """Give the held post that each guess is, or nulls for one that was removed. Leave out the others."""
+        taken = self._held(guesses["id"], {"id": pl.String()})["id"].implode()
+        clashing = guesses.filter(
+            guesses["id"].is_in(taken).to_numpy() | self._removals.had_id(guesses["id"])
+        )
+        asked = pl.concat([clashing, set_apart(clashing, pl.repeat(True, clashing.height, eager=True))])
+        held = self._held(asked["id"], _HELD).filter(pl.col(READING).eq_missing(reading))
+        pairs = held.join(asked, on="id", suffix="_guess", maintain_order="right")
+        same = format_1.is_guess() if reading is None else format_1.agree(*format_1.GUESSED)
+        found = pairs.filter(same).select("place", "is_doubtful", "id", FORMER_IDS, *_hashes())
+        was_removed = self._removals.had_post(guesses)
+        if reading is None:
+            was_removed |= format_1.had_id(guesses, self._removals)
+        return pl.concat([found, guesses.filter(was_removed).select("place", "is_doubtful")], how="diagonal")
+
+    def _compare(self, matches: pl.DataFrame, options: Options) -> pl.DataFrame:
+        """Note the fate of each row as it is read now, and return the matches whose posts have changed."""
+        lines, hashes = [], []
+        for batch in self._file.traced(options, Account()):
+            lines.append(_lines(batch))
+            hashes.append(batch.select(_hashes()))
+        now = _rows(lines).hstack(pl.concat(hashes)).with_row_index("place")
+        # A post that is held was not removed, whatever else its row resembles.
+        paired = (
+            matches.sort(pl.col("id").is_null(), maintain_order=True)
+            .filter(pl.col("id").is_null() | pl.col("id").is_first_distinct())
+            .unique(_ROW, keep="first")
+            .join(now, on=_ROW, how="left", suffix=" now")
+        )
+        # What this file leaves unknown, another may have told, unless this file is known to have told it.
+        news = [
+            pl.col(f"{each} now").ne_missing(pl.col(each))
+            & (pl.col(f"{each} now").is_not_null() | (~pl.col("is_format_1") & (each != "tags hash")))
+            for each in _HASHED
+        ]
+        changed = paired.filter(
+            pl.col("id").is_not_null(), pl.any_horizontal(pl.col("place").is_null(), *news)
+        )
+        self.stale = changed["id"]
+        former = pl.concat_list(pl.col(FORMER_IDS).fill_null([]), "id").list.unique().alias(FORMER_IDS)
+        fates = [
+            changed.select("place", former),
+            paired.filter(pl.col("id").is_null()).select("place", is_removed=True),
+        ]
+        self._rows = pl.concat(fates, how="diagonal").drop_nulls("place")
+        return changed
+
+    def applied(self, batches: Iterable[pl.DataFrame], account: Account) -> Iterator[pl.DataFrame]:
+        """Yield the file's posts without the removed ones, and each corrected one with its former ids."""
+        start = 0
+        for batch in batches:
+            if self._rows is None:
+                yield self._removals.allowed(batch, account)
+                continue
+            places = pl.int_range(start, start := start + batch.height, dtype=pl.UInt32, eager=True)
+            fates = places.to_frame("place").join(self._rows, on="place", how="left", maintain_order="left")
+            posts = batch.with_columns(fates[FORMER_IDS]).filter(fates["is_removed"].is_null())
+            account.removed += batch.height - posts.height
+            posts = self._removals.allowed(posts, account, posts[FORMER_IDS].is_not_null().to_numpy())
+            self._corrected += posts[FORMER_IDS].count()
+            yield posts
+
+    def report(self, account: Account) -> None:
+        """Count the corrected posts as ones that were there already, and say how many they are."""
+        corrected = min(self._corrected, account.kept)
+        account.kept -= corrected
+        account.duplicates += corrected
+        account.note("Corrected {n} {post|posts} that an earlier import had read otherwise.", self._corrected)
+        account.note(
+            "Took out {n} {post|posts} of an earlier import: read this way, {its row is|their rows are} "
+            "empty, rejected or removed.",
+            len(self.stale) - self._corrected,
+        )
+
+
+def _as_they_are(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select("place", *format_1.GUESSED, is_doubtful=False)
+
+
+def _hashes() -> list[pl.Expr]:
+    fields = [base_id(pl.col("id")), *map(pl.col, _FIELDS[1:-1]), pl.col("tags").list.join(" ")]
+    return [
+        pl.when(each.is_not_null()).then(each.hash()).alias(name)
+        for each, name in zip(fields, _HASHED, strict=True)
+    ]
+
+
+def _lines(posts: pl.DataFrame) -> pl.Series:
+    """Give each post's line. A service's posts have none: they are the same ones under any options."""
+    if TRACE not in posts.columns:
+        return pl.zeros(posts.height, pl.Int64, eager=True)
+    return posts[TRACE].struct.field("cells").struct.field(LINE).cast(pl.Int64)
+
+
+def _rows(lines: list[pl.Series]) -> pl.DataFrame:
+    return pl.concat(lines).to_frame("line").with_columns(turn=pl.int_range(pl.len()).over("line"))
