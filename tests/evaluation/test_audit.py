@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from torhid.evaluation.audit import Audit
 from torhid.evaluation.audit_intervals import Cells, interval
 from torhid.evaluation.audit_strata import ADDED, ADDED_NEAR, FAR, NAMES, NEAR, NEAREST, REST, SEED, Strata
 from torhid.labels import draw_posts
+from torhid.reading import import_posts
 
 
 @pytest.fixture(scope="module")
@@ -265,3 +267,24 @@ def test_an_audit_goes_on_with_the_posts_that_remain(tmp_path, corpus, truth):
     (tmp_path / "a" / "strata.parquet").write_bytes(b"")
     with pytest.raises(TorhidError, match=r"strata\.parquet is damaged"):
         Audit(tmp_path / "a", topic)
+
+
+def test_an_audit_follows_posts_whose_import_is_corrected(tmp_path):
+    rows = [
+        f"post {n}{' #flood' * (n % 4 == 0)}{' river' * (n % 5 > 0)},2026-03-01 10:30" for n in range(400)
+    ]
+    (tmp_path / "posts.csv").write_text("\n".join(["text,date", *rows]))
+
+    def audit_of(**options):
+        import_posts(tmp_path / "posts.csv", tmp_path / "archive", **options)
+        return Audit(tmp_path / "a", torhid.expand("#flood", torhid.read(tmp_path / "archive"), "seed"), 80)
+
+    audit = audit_of()
+    before = figures(answer(audit, audit.topic.archive.mask("river")))
+    audit = audit_of(timezone="Asia/Tokyo")
+    labels = audit.task.relevance(audit.topic.archive)
+    assert len(labels) == 80 and not labels.keys() & audit.task.sample.keys()
+    assert figures(audit) == before and "rebuilt" in audit.methods()
+    Store(tmp_path / "archive").add(pl.DataFrame({"id": ["new"], "text": ["#flood"]}))
+    with pytest.raises(TorhidError, match="archive has other posts"):
+        audit_of(timezone="Asia/Tokyo")

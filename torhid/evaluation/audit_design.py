@@ -24,8 +24,8 @@ from torhid.topic.model import describe
 
 #: Each post's hash and stratum. A method fitted without the removed posts would not give the same again.
 STRATA_FILE = "strata.parquet"
-#: Without that file, new strata stand in only if they would draw this share of the same sample.
-SAME_DRAW = 0.95
+#: How like the draw's own strata those must be that stand in for them.
+NEARLY = 0.95
 _CHANGES = {
     "archive": "the archive has other posts",
     "seed": "the seed is different",
@@ -36,7 +36,6 @@ _CHANGES = {
     "random_state": "the audit's random_state is different",
     "directions": "the cut-off, a setting or a decision on terms is different",
 }
-_CHANGED_BY_REMOVAL = {"archive", "dataset", "strata"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class Design:
     removed : int
         The number of posts that the archive has lost since the draw.
     rebuilt : bool
-        Whether the strata are those of a method fitted again, for want of stored ones.
+        Whether any strata are those of a method fitted again, for want of stored ones.
     """
 
     stored: dict[str, Any]
@@ -72,31 +71,36 @@ class Design:
             return cls(stored, strata)
         shrunk = len(archive) < _size(stored["archive"]) and removed_ids(archive.origins, ()) is not None
         removed = _size(stored["archive"]) - len(archive) if shrunk else 0
-        excused = {"archive"} if removed or posts.is_read_anew(earlier, archive) else set()
+        reread = "archive" in changed and (
+            posts.is_read_anew(earlier, archive) or posts.was_corrected(archive)
+        )
+        excused = {"archive", "dataset", "strata"} if removed or reread else set()
         if 0 < stored["training_labels"] - now["training_labels"] <= removed:
             excused.add("training_labels")
-        has_strata = (earlier.folder / STRATA_FILE).exists()
         # An audit that stored no strata must bear with the small differences of a later release.
-        if removed or not (has_strata or "directions" in stored):
+        if "directions" not in stored and not (earlier.folder / STRATA_FILE).exists():
             excused |= {"dataset", "strata"}
         if others := [part for part in changed if part not in excused]:
-            changed = others
-        elif has_strata and (remaining := _remaining_strata(earlier, archive)):
-            return cls(stored, remaining, removed)
-        elif not has_strata and (design := cls(stored, strata, removed, rebuilt=True))._fits(
-            earlier, archive
-        ):
-            return design
-        raise _refusal(earlier, changed)
+            raise _refusal(earlier, others)
+        codes = _stored_codes(earlier, archive)
+        mended = Strata(codes.fill_null(pl.Series(strata.codes)).to_numpy())
+        design = cls(stored, mended, removed, rebuilt=codes.has_nulls())
+        if design.rebuilt and not (design._has_like_sizes() if reread else design._redraws(earlier, archive)):
+            raise _refusal(earlier, changed)
+        return design
 
-    def _fits(self, task: Task, archive: Archive) -> bool:
-        """Whether these strata are as good as those from which the task's sample was drawn."""
-        if posts.is_read_anew(task, archive) and archive.digest() != self.stored["archive"]:
-            # The posts' hashes have changed, and with them the order of the draw.
-            then = [_size(self.stored["strata"].get(name, "0")) for name in NAMES]
-            return np.allclose(self.strata.sizes, then, rtol=1 - SAME_DRAW, atol=2)
+    def _redraws(self, task: Task, archive: Archive) -> bool:
+        """Whether strata that are wholly rebuilt would draw nearly the task's own sample."""
+        if (task.folder / STRATA_FILE).exists():
+            return False
         sampled = posts.as_rows(task.rows(archive))
-        return bool(np.isin(sampled, self.draw(archive, len(sampled))).mean() >= SAME_DRAW)
+        return bool(np.isin(sampled, self.draw(archive, len(sampled))).mean() >= NEARLY)
+
+    def _has_like_sizes(self) -> bool:
+        """The check that is left when posts' hashes have changed, and with them the order of the draw."""
+        then = [_size(self.stored["strata"].get(name, "0")) for name in NAMES]
+        not_grown = len(self.strata.codes) <= sum(then)
+        return not_grown and np.allclose(self.strata.sizes, then, rtol=1 - NEARLY, atol=2 + self.removed)
 
     def keep_strata(self, task: Task, archive: Archive) -> None:
         """Store the strata while they are still those of the draw."""
@@ -124,9 +128,11 @@ def _refusal(audit: Task, changed: list[str]) -> TorhidError:
     )
 
 
-def _remaining_strata(task: Task, archive: Archive) -> Strata | None:
-    """Look up the stratum of each post. None if the archive has one that it did not have at the draw."""
+def _stored_codes(task: Task, archive: Archive) -> pl.Series:
+    """Look up the stratum that each post had at the draw, where that is known."""
     file = task.folder / STRATA_FILE
+    if not file.exists():
+        return pl.repeat(None, len(archive), dtype=pl.Int8, eager=True)
     try:
         table = pl.read_parquet(file, glob=False, columns=["post", "stratum"])
         digests = _digests(table["post"].to_numpy(), Strata(table["stratum"].to_numpy()))
@@ -135,8 +141,7 @@ def _remaining_strata(task: Task, archive: Archive) -> Strata | None:
     if digests != task.definition["design"]["strata"]:
         raise TorhidError(f"{file} is damaged. Restore it from a copy or from version control.")
     now = pl.DataFrame({"post": archive.hashes})
-    codes = now.join(table.unique("post"), on="post", how="left", maintain_order="left")["stratum"]
-    return None if codes.has_nulls() else Strata(codes.to_numpy())
+    return now.join(table.unique("post"), on="post", how="left", maintain_order="left")["stratum"]
 
 
 def _size(digest: str) -> int:

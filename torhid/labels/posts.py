@@ -11,8 +11,10 @@ import orjson
 import polars as pl
 
 from torhid.archive import Archive
-from torhid.archive.fates import removed_ids
+from torhid.archive.fates import corrected_ids, removed_ids
 from torhid.archive.manifest import is_archive
+from torhid.archive.store import Store
+from torhid.archive.stored_part import FORMER_IDS, StoredPart
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.labels.task_file import FORMAT_VERSION, NAME_ANOTHER, READER, TASK_FILE, TaskFile, hash_texts
@@ -38,6 +40,10 @@ def find(task: TaskFile, archive: Archive) -> dict[str, int]:
     }
     lost = [item for item in task.sample if item not in found and item not in removed]
     if lost:
+        corrected = corrected_ids(archive.origins, lost)
+        rows = archive.rows_of(corrected.values())
+        found |= {item: rows[present] for item, present in corrected.items() if present in rows}
+    if lost := [item for item in lost if item not in found]:
         found |= _by_text(task, lost, archive, as_rows(found))
     if 2 * len(found) >= len(task.sample) and is_read_anew(task, archive):
         # The rest have been mended, or were never posts.
@@ -66,6 +72,13 @@ def is_read_anew(task: TaskFile, archive: Archive) -> bool:
         file.exists() and not is_archive(file) and file.stat().st_mtime <= drawn for file in files
     )
     return bool(_is_earlier(task) and whole and unchanged)
+
+
+def was_corrected(archive: Archive) -> bool:
+    """Whether a later import has replaced some of these posts by better readings of them."""
+    folders = filter(is_archive, map(Path, archive.origins))
+    parts = (part for folder in folders for part in Store(folder).open().parts)
+    return any(isinstance(part, StoredPart) and FORMER_IDS in part.columns for part in parts)
 
 
 def _is_earlier(task: TaskFile) -> bool:
