@@ -90,7 +90,9 @@ class Corrections:
 
     def _matches(self, options: Options, reading: int | None, account: Account) -> pl.DataFrame | None:
         """Find the rows that, read so, are held or were removed. A `reading` of None is that of format 1."""
-        guess = format_1.Guesser(options, self._file.lines(options)) if reading is None else _as_they_are
+        guess = (
+            format_1.OldRowGuesser(options, self._file.lines(options)) if reading is None else _as_they_are
+        )
         lines, found, start = [], [], 0
         try:
             for batch in self._file.traced(options, account):

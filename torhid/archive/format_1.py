@@ -49,7 +49,7 @@ def likely_options(options: Options, caveats: Iterable[str]) -> list[Options]:
     return [each for place, each in enumerate(likely) if each not in likely[:place]]
 
 
-class Guesser:
+class OldRowGuesser:
     """Turns the batches of one file into guesses, each with the `place` of its row.
 
     A guess `is_doubtful` if another post could well be the same: it leaves out what told the row apart.

@@ -31,7 +31,7 @@ _TELLING_ROWS = 8
 _ROWS_NAMED = 200
 
 
-class Change(NamedTuple):
+class RowChange(NamedTuple):
     """What a row of a sheet would change. It `corrects` if it replaces a label or a note."""
 
     id: str
@@ -79,10 +79,10 @@ def write_sheet(task: Task, archive: Archive, annotator: str, path: Place) -> Pa
 
 
 def sheet_changes(task: Task, archive: Archive, annotator: str, path: Place) -> pd.DataFrame:
-    """Show what `read_sheet` would record, and record nothing. The columns are those of `Change`."""
+    """Show what `read_sheet` would record, and record nothing. The columns are those of `RowChange`."""
     import pandas as pd
 
-    return pd.DataFrame(changes_in(task, archive, annotator, path), columns=Change._fields)
+    return pd.DataFrame(changes_in(task, archive, annotator, path), columns=RowChange._fields)
 
 
 def read_sheet(task: Task, archive: Archive, annotator: str, path: Place, replace: bool = False) -> int:
@@ -104,13 +104,13 @@ def read_sheet(task: Task, archive: Archive, annotator: str, path: Place, replac
     return record_changes(task, annotator, changes)
 
 
-def record_changes(task: Task, annotator: str, changes: list[Change]) -> int:
+def record_changes(task: Task, annotator: str, changes: list[RowChange]) -> int:
     """Record these changes, and count them."""
     task.log(annotator).record_all((change.id, change.label, change.note) for change in changes)
     return len(changes)
 
 
-def changes_in(task: Task, archive: Archive, annotator: str, path: Place) -> list[Change]:
+def changes_in(task: Task, archive: Archive, annotator: str, path: Place) -> list[RowChange]:
     """Compare a sheet with its owner's answers so far. An empty cell takes nothing away."""
     file, log = Path(path).expanduser(), task.log(annotator)
     rows = sheet_rows(file)
@@ -122,7 +122,7 @@ def changes_in(task: Task, archive: Archive, annotator: str, path: Place) -> lis
         label, note = label or old_label, note or old_note
         if (label, note) != (old_label, old_note):
             corrects = old_label not in ("", label) or old_note not in ("", note)
-            changes.append(Change(item, texts[item], old_label, label, old_note, note, corrects))
+            changes.append(RowChange(item, texts[item], old_label, label, old_note, note, corrects))
     return changes
 
 

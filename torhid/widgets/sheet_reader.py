@@ -9,7 +9,7 @@ import pandas as pd
 from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.labels import Task
-from torhid.labels.sheet import Change, changes_in, record_changes
+from torhid.labels.sheet import RowChange, changes_in, record_changes
 from torhid.labels.task_file import Place
 
 _TITLES = {"text": "Item", "old_label": "Was", "label": "Becomes", "old_note": "Old note", "note": "Note"}
@@ -41,12 +41,12 @@ class SheetReader(ipywidgets.VBox):  # type: ignore[misc]
             ipywidgets.HBox(buttons),
         )
 
-    def _button(self, words: str, changes: list[Change]) -> ipywidgets.Button:
+    def _button(self, words: str, changes: list[RowChange]) -> ipywidgets.Button:
         button = ipywidgets.Button(description=words, layout={"width": "auto"})
         button.on_click(lambda _: self._record(changes))
         return button
 
-    def _record(self, changes: list[Change]) -> None:
+    def _record(self, changes: list[RowChange]) -> None:
         try:
             recorded = record_changes(self._task, self._annotator, changes)
         except (TorhidError, OSError) as error:
@@ -54,9 +54,9 @@ class SheetReader(ipywidgets.VBox):  # type: ignore[misc]
         else:
             self._show(f"Recorded {recorded:,} rows of {self._name} for {self._annotator}.", changes)
 
-    def _show(self, headline: str, changes: list[Change], *below: ipywidgets.Widget) -> None:
+    def _show(self, headline: str, changes: list[RowChange], *below: ipywidgets.Widget) -> None:
         notable = [change for change in changes if change.corrects or change.note != change.old_note]
-        table = pd.DataFrame(notable, columns=Change._fields)[list(_TITLES)].rename(columns=_TITLES)
+        table = pd.DataFrame(notable, columns=RowChange._fields)[list(_TITLES)].rename(columns=_TITLES)
         body = f"<b>{escape(headline)}</b>{table.to_html(index=False, border=0) if notable else ''}"
         classes = "jp-RenderedHTMLCommon tex2jax_ignore mathjax_ignore"
         self._headline = headline
