@@ -37,7 +37,9 @@ def pieces(text: pl.Expr) -> pl.Expr:
     """Cut each text into a list of pieces. A retweet's last word is dropped if it was cut short."""
     cut = text.str.starts_with("RT @") & text.str.contains("…", literal=True)
     whole = pl.when(cut).then(text).str.replace(_CUT_RETWEET_END, "").fill_null(text)
-    apart = whole.str.replace_many(_LINK_STARTS, [f" {start}" for start in _LINK_STARTS])
+    apart = whole.str.replace_many(
+        _LINK_STARTS, [f" {start}" for start in _LINK_STARTS], ascii_case_insensitive=True
+    )
     return apart.fill_null("").str.extract_all(_PIECE)
 
 

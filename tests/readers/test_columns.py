@@ -30,6 +30,18 @@ def test_comments_keep_their_own_ids(own, read):
     assert posts["post_id"].to_list() == [FIRST] * 3
 
 
+def test_a_post_among_its_comments_keeps_its_id(read):
+    assert read("post_id,comment_id,message\n7,,Shelter open\n7,8,Thanks\n").to_polars()["id"].to_list() == [
+        "7",
+        "8",
+    ]
+
+
+def test_equal_replies_of_two_people_keep_their_own_ids(read):
+    rows = "".join(f"{x_id(NOON, 9)},{own},{author},👏\n" for own, _, author, _ in BOTH)
+    assert read(f"tweet_id,reply_tweet_id,user,text\n{rows}").to_polars()["id"].to_list() == [FIRST, SECOND]
+
+
 def test_comments_without_ids_do_not_take_that_of_their_post(read):
     posts = read(f"video_id,author,text\n{FIRST},ines,first\n{FIRST},ines,second\n").to_polars()
     assert posts["id"].str.starts_with("text-").to_list() == [True, True]
@@ -112,8 +124,10 @@ def test_a_header_can_be_declared(read, tmp_path):
     assert "holds 2 posts" in CliRunner().invoke(import_command, arguments).output
 
 
-def test_a_line_that_starts_like_a_header_is_still_a_post(read):
-    lines = ["Smoke, ash #fire", "Hot, dry", "message, then call", "Wind, rising", "Out, now"]
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_line_that_starts_like_a_header_is_still_a_post(place, read):
+    lines = ["Smoke, ash #fire", "Hot, dry", "Wind, rising", "Out, now"]
+    lines.insert(place, "message, then call us")
     assert read("\n".join(lines), "posts.txt").to_polars()["text"].to_list() == lines
 
 

@@ -26,6 +26,8 @@ def pairs(archive):
         {"title": "Export", "chats": {"list": [{"name": "a", "id": 9, "messages": [row]} for row in ROWS]}},
         {"kind": "Listing", "data": {"children": [{"kind": "t1", "data": row} for row in ROWS]}},
         {"messages": [ROWS[0] | {"text": ["Smoke ", {"type": "hashtag", "text": "#fire"}]}, ROWS[1]]},
+        {"text": "OK", "results": ROWS},
+        {"hits": {"hits": [{"_id": "a", "_source": row} for row in ROWS]}},
         pd.DataFrame(ROWS).to_dict("list"),
         *(orjson.loads(pd.DataFrame(ROWS).to_json(orient=o)) for o in ("columns", "index", "split", "table")),
     ],
@@ -44,8 +46,22 @@ def test_a_broken_element_on_one_line_never_leaves_a_small_dataset(read):
     rows = [{"id": number, "text": f"post {number}"} for number in range(50)]
     with pytest.raises(TorhidError, match=r"broken at .*post 1.* on line 1"):
         read(orjson.dumps(rows).replace(b'"post 1"', b'"post 1" oops'), "a.json")
+    with pytest.raises(TorhidError, match=r"broken at 'oops"):
+        read(b'[{"text": "a"}, oops,\n  {"text": "b"}]', "a.json")
     archive = read(b"".join(map(orjson.dumps, rows)).replace(b'"post 1"', b"oops"), "a.json")
     assert (len(archive), len(archive.account.rejected)) == (49, 1)
+
+
+def test_an_owners_export_of_instagram_or_facebook_is_read(read):
+    twice = "#incêndio#fumo".encode().decode("latin-1")
+    posts = [
+        {"media": [{"uri": "1.jpg", "creation_timestamp": 1715947500, "title": twice}]},
+        {"media": [{"uri": "2.jpg", "creation_timestamp": 1715947501, "title": ""}], "title": twice},
+        {"timestamp": 1715947502, "data": [{"post": twice}], "title": "Ines updated her status."},
+    ]
+    table = read(orjson.dumps(posts), "posts_1.json").to_pandas()
+    assert table["hashtags"].tolist() == [["incêndio", "fumo"]] * 3
+    assert table["created_at"].dt.second.tolist() == [0, 1, 2]
 
 
 def test_zeeschuimers_other_shapes_are_whole_posts(read):

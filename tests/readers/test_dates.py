@@ -64,6 +64,11 @@ def test_a_column_of_zones_is_used_or_else_the_ids(zone, read):
     assert read(content).read(["created_at"]).item() == NOON
 
 
+def test_the_zone_in_a_profile_is_not_that_of_the_time(read):
+    for time, zone in [("14:05", "Europe/Oslo"), ("12:05", "Central Time (US & Canada)")]:
+        assert read(f"text,date,timezone\na,2024-05-17 {time},{zone}\n").read(["created_at"]).item() == NOON
+
+
 def test_a_time_of_day_joins_its_date(read):
     assert read("Fecha;Hora;Texto\n17/05/2024;12:05;a\n").read(["created_at"]).item() == NOON
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from torhid.errors import TorhidError
 from torhid.readers import ids, likeness
-from torhid.readers.guesses import Guesser
+from torhid.readers.guesses import PARENT_IDS, Guesser
 from torhid.readers.layouts import LESSER_TEXTS, OWN, TEXT_GROUPS, USUAL, key, layout_of
 from torhid.readers.options import MAX_COLUMNS, NoPostsError, Reading, flag
 
@@ -66,7 +66,9 @@ class Columns:
             self._keep_parts(alike)
         elif reading.doubtful and not earlier:
             self._check_holds_posts()
-        usual = [name for role, name in self.named.items() if name == by_name[role] and role != "title"]
+        if key(self.named.get("id", "")) in ("commentid", "replyid") and (parent := self._first(PARENT_IDS)):
+            self.named["parent"] = parent
+        usual = [name for role, name in self.named.items() if name == by_name.get(role) and role != "title"]
         self.used_up = [self.texts[0], *usual]
         # The tools that we know copy their hashtags from the text.
         self.hashtags = None if self.layout.signature else self._guess.hashtags()
@@ -100,9 +102,8 @@ class Columns:
         settle(
             "clock", lambda named: guess.clock(named, self.named.get("time")), "clock" in self.layout.columns
         )
-        # Without a time of day beside it, such a column is often the zone in the author's profile.
-        settle("zone", lambda named: named if "clock" in self.named else None)
-        settle("id", lambda named: guess.id(named, text), known_tool)
+        settle("zone", lambda named: guess.zone(named, self.named.get("time"), self.named.get("clock")))
+        settle("id", lambda named: guess.id(named, text, self.named.get("author")), known_tool)
         settle("author", lambda _: guess.author(), trust_name=True)
         settle("title", lambda named: None if known_tool else guess.title(named, text))
 

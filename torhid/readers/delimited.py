@@ -24,6 +24,8 @@ MAX_ROW_LINES = 1_000
 #: The lines over which a text without quotes is put together again.
 MAX_TEXT_LINES = 50
 
+_LIKE_AN_ID = re.compile(r"[^\s\d]*\d\S*|\d[\d/.-]+ [\d:]+")
+
 
 def plain_lines(blocks: Iterable[str], reading: Reading) -> Iterator[pl.DataFrame]:
     """Yield each line as the text of a row."""
@@ -163,8 +165,9 @@ def _next_row(lines: list[str], at: int, header: Header) -> tuple[list[str] | st
         return _with_stray_quotes(line, header), 1
     if len(cells) < width:
         cells, height = _with_continuation(cells, lines, at, height, header)
-    if len(cells) == 1 and (width > 2 or header.text == 1):
-        return f"it has 1 cell, and the header has {width}", height
+    lacks_text = len(cells) <= (header.text or 0) and any(cell.strip() for cell in cells)
+    if lacks_text or (len(cells) == 1 and width > 2):
+        return f"it has {len(cells)} cell{'s' * (len(cells) > 1)}, and the header has {width}", height
     return _joined_surplus(cells, header), height
 
 
@@ -193,12 +196,12 @@ def _with_continuation(
     cells: list[str], lines: list[str], at: int, height: int, header: Header
 ) -> tuple[list[str], int]:
     """Join a row that stops in its text to the next lines, if they complete it and start no row."""
-    if len(cells) - 1 != header.text or not cells[0][:1].isdigit():
+    if len(cells) - 1 != header.text or not _LIKE_AN_ID.fullmatch(cells[0]):
         return cells, height
     joined = list(cells)
     for extra, line in enumerate(lines[at + height : at + height + MAX_TEXT_LINES], 1):
         first, *others = line.rstrip("\r\n").split(header.separator)
-        if others and first.isdigit():
+        if others and _LIKE_AN_ID.fullmatch(first):
             break
         joined[-1:] = [f"{joined[-1]}\n{first}", *others]
         if len(joined) == len(header.names):

@@ -11,6 +11,9 @@ from torhid.readers.layouts import USUAL, key, words
 # What this reader, pandas and R call columns that have no name.
 _NAMELESS = re.compile(r"(?:column_|V|X)?\d+")
 _BARE_DATE = r"^(?:[^:]*[-/. 月][^:]*[-/. 日][^:]*|\d{5,8})(?: 00:00:00.*)?$"
+_ZONE = r"^(?:[+-]\d\d:?(?:\d\d)?|[A-Z]{3,4}|[A-Z][a-z]+/\S+|.* (?:Standard|Daylight) Time)$"
+_PERSONS_ID = re.compile("user|author|owner|sender|^uid$|^fromid$")
+_FORUM_KEYS = ("subreddit", "numcomments", "commsnum", "upvoteratio")
 _HASHTAGS = re.compile("(?:post|tweet|video|entities)?hashtags?(?:names?|list|used)?|话题")
 
 # Words that show a column to be about something other than the post itself.
@@ -31,8 +34,10 @@ _TIME_WORDS = words("time timestamp date created creation published posted taken
 _AUTHOR_WORDS = _PERSON | words(
     "name username nickname screen handle display meta unique id post comment tweet"
 )
-# In a table of comments, these name the post that is commented on.
-_PARENT_IDS = ("postid", "videoid", "statusid")
+#: In a table of comments, these name the post that is commented on.
+PARENT_IDS = ("postid", "videoid", "statusid")
+#: What scrapers put in the place of a comment's title.
+NO_TITLE = "Comment"
 _OWN_IDS = (*USUAL["id"], "cid", "pk", "uuid", "guid")
 
 
@@ -103,31 +108,41 @@ class Guesser:
             (n for n in self._free(_ELSEWHERE | _OTHER_TIME) if likeness.are_clocks(self.cells(n))), None
         )
 
-    def id(self, named: str | None, text: str) -> str | None:
+    def zone(self, named: str | None, time: str | None, clock: str | None) -> str | None:
+        """Take a column of zones for that of the times, unless it may be the one in authors' profiles."""
+        if named is None or clock:
+            return named
+        zoneless = time and likeness.share(self.cells(time), r"[ T]\d\d?:[\d:.]+$") == 1
+        return named if zoneless and likeness.share(self.cells(named), _ZONE) == 1 else None
+
+    def id(self, named: str | None, text: str, author: str | None) -> str | None:
         """Find each row's own id, which is not that of the post it comments on."""
+        if named and not self._is_shared(named, text, author):
+            return named
+        found = []
         if named:
-            usual = sorted(
-                (n for n in self._names if key(n) in _OWN_IDS), key=lambda n: _OWN_IDS.index(key(n))
-            )
-            if not self._is_shared(named, text):
-                return named
-            if own := [name for name in usual if len(self.cells(name)) and not self._is_shared(name, text)]:
-                return own[0]
-        free = [name for name in self._free(_ELSEWHERE) if name != named]
-        found = [name for name in free if likeness.are_ids(self.cells(name))]
+            usual = [name for each in _OWN_IDS for name in self._names if key(name) == each]
+            found += [n for n in usual if len(self.cells(n)) and not self._is_shared(n, text, author)]
+        # Beside the id of a post that has several replies, a column about replies has their own ids.
+        free = [n for n in self._free(_ELSEWHERE - {"reply"} if named else _ELSEWHERE) if n != named]
+        long = [n for n in free if not _PERSONS_ID.search(key(n)) and likeness.are_ids(self.cells(n))]
+        found += [name for name in long if not self._is_shared(name, text, author)]
         if self.nameless:
             found += [name for name in free if likeness.are_ids(self.cells(name), r"^\d{9,}$")]
-        return next(iter(found), None if named and key(named) in _PARENT_IDS else named)
+            found += [
+                name for name in free[:1] if name == self._names[0] and likeness.are_serial(self.cells(name))
+            ]
+        return next(iter(found), None if named and key(named) in PARENT_IDS else named)
 
-    def _is_shared(self, name: str, text: str) -> bool:
-        """Say whether an id often stands beside different texts. Copies of one post at least start alike."""
+    def _is_shared(self, name: str, text: str, author: str | None) -> bool:
+        """Say whether an id often stands beside different posts. Copies of one post at least start alike."""
         rows = self._table.head(10_000)
         if rows[name].dtype in (pl.Null, pl.Object) or rows[name].n_unique() == rows.height:
             return False
         identity, opening = pl.col(name).cast(pl.String), pl.col(text).cast(pl.String).str.slice(0, 20)
         intact = ~identity.str.contains(rf"{ids.DAMAGED}|^\d{{15}}0+$") & ~identity.is_in(ids.MISSING)
-        pairs = rows.filter(intact).select(id=identity, opening=opening).drop_nulls()
-        return pairs["id"].n_unique() < 0.98 * pairs.n_unique()
+        posts = rows.filter(intact, opening.is_not_null()).select(id=identity, opening=opening, by=author)
+        return posts["id"].n_unique() < 0.98 * posts.n_unique()
 
     def author(self) -> str | None:
         """Find a column that is named after a person, holds handles or, having no name, single words."""
@@ -137,10 +152,11 @@ class Guesser:
                 return name
             if likeness.share(cells, r"^@[\w.@-]+$") > 0.95:
                 return name
-            are_names = (
-                self.nameless and len(cells) > 1 and likeness.share(cells, r"^\d*[\p{L}_][\w.-]{2,}$") > 0.9
+            # Without an id or a time beside them, single words are more likely labels.
+            may_be_names = (
+                self.nameless and len(self.taken) > 1 and len(cells) > 1 and likeness.are_varied(cells)
             )
-            if are_names and likeness.are_varied(cells):
+            if may_be_names and likeness.share(cells, r"^\d*[\p{L}_][\w.-]{2,}$") > 0.9:
                 return name
         return None
 
@@ -149,12 +165,13 @@ class Guesser:
         if named is None or "selftext" in self._keys:
             return named
         is_alone = (self._table[text].cast(pl.String).fill_null("") == "") & self._table[named].is_not_null()
-        is_forum = "subreddit" in self._keys or key(text) == "body" or is_alone.any()
-        return named if is_forum and likeness.are_varied(self.cells(named)) else None
+        is_forum = not self._keys.isdisjoint(_FORUM_KEYS) or key(text) == "body" or is_alone.any()
+        titles = self.cells(named)
+        return named if is_forum and likeness.are_varied(titles.filter(titles != NO_TITLE)) else None
 
     def hashtags(self) -> str | None:
         """Find the column that lists each post's hashtags. Plain "tags" may be a researcher's own codes."""
         for name in self._names:
-            if _HASHTAGS.fullmatch(key(name)) or (key(name) == "tags" and self.holds(name, "[#＃]")):
+            if _HASHTAGS.fullmatch(key(name)) or (key(name) == "tags" and self.holds(name, r"^\[|[#＃]")):
                 return name
         return None

@@ -30,7 +30,7 @@ _DOCUMENT = re.compile(_PREAMBLE + r'(?:\[\s*){0,1000}(?:\{\s*["}]|(?<=[\[\s])\]
 _OBJECT_LINE = re.compile(r'(?:^|\r)\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 _BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*" + _PREAMBLE + r"[\s\[]*")
 _JOINT = re.compile(r'\}\s*(?=\{\s*")')
-_MORE_ON_LINE = re.compile(r'.*?\}[ \t]*,?[ \t]*\{ *"')
+_NEXT_OBJECT = re.compile(r',\s*\{\s*"')
 _VALUE_START = re.compile(r"[^, \t\ufeff]")
 # Not floats: in such a column, a later long id would lose its last digits.
 _ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool: pa.bool_()}
@@ -106,15 +106,19 @@ def _irregular_line(line: str, number: int, reading: Reading) -> Values:
                 at = joint.end()
                 continue
             if at:
-                _check_no_more(line, start.start(), number, error, reading)
+                _check_no_more(line, start.start(), len(line), number, error, reading)
             return
         yield value, number
 
 
-def _check_no_more(text: str, start: int, line: int, error: Exception, reading: Reading) -> None:
-    """Refuse a file in which a broken value hides where the next ones on its line begin."""
+def _check_no_more(text: str, start: int, end: int, line: int, error: Exception, reading: Reading) -> None:
+    """Refuse a file in which a broken value hides where the next ones, before `end`, begin."""
     at = getattr(error, "pos", start)
-    if _MORE_ON_LINE.match(text, at) and not str(error).startswith("Unterminated"):
+    if (
+        isinstance(error, ValueError)
+        and _NEXT_OBJECT.search(text, max(start, at - 5), end)
+        and "Unterminated" not in str(error)
+    ):
         line += text.count("\n", start, at)
         raise TorhidError(
             f"{reading.name} is broken at {text[max(start, at - 30) : at + 10]!r} on line {line}: "
@@ -159,7 +163,16 @@ def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
                 end = text.find(f"\n{indent}{{", start)
                 if end < 0 and block:
                     break
-                _check_no_more(text, start, line, error, reading)
+                # Up to there, only the broken value's own line can hold others.
+                fault = getattr(error, "pos", start)
+                _check_no_more(
+                    text,
+                    start,
+                    len(text) if end < 0 else max(text.find("\n", fault), fault),
+                    line,
+                    error,
+                    reading,
+                )
                 reading.reject(line, _reason(error))
                 end = end if end >= 0 else len(text)
             line, at = line + text.count("\n", start, end), end

@@ -50,7 +50,8 @@ USUAL = {
         "uri"
     ),
     "time": _keys(
-        "created_at timestamp_utc created_utc tweet_created_at tweet_created post_created_at datetime "
+        "created_at timestamp_utc created_utc tweet_created_at tweet_created post_created_at post_created "
+        " datetime "
         "timestamp created published_at posted_at published create_time created_time tweet_date tweet_time "
         "post_date date_unixtime date time timestamp_ms"
     ),

@@ -55,6 +55,11 @@ def are_ids(cells: pl.Series, pattern: str = _LONG_ID) -> bool:
     return share(ids.as_text(cells), pattern) >= 0.8 and cells.n_unique() > 0.8 * len(cells)
 
 
+def are_serial(cells: pl.Series) -> bool:
+    """Say whether the cells are distinct whole numbers, and too many for that to be chance."""
+    return cells.n_unique() == len(cells) > 2 and share(cells, r"^\d+$") == 1
+
+
 def wordiness(cells: pl.Series) -> float:
     """Return the mean length of the cells, counting only those that read as words or hold a hashtag."""
     is_json = cells.str.contains(r"""^[\[{]+["'{]""")

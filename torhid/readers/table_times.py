@@ -58,16 +58,19 @@ class TableTimes:
         if "time" not in columns.named:
             return pl.repeat(None, table.height, dtype=SCHEMA["created_at"], eager=True)
         written = table[columns.named["time"]]
-        if "clock" not in columns.named:
+        if columns.named.keys().isdisjoint(["clock", "zone"]):
             return written
-        date = pl.lit(written).cast(pl.String).str.replace(" 00:00:00.*", "")
-        # A workbook gives a time of day as one on the day before its first.
-        clock = pl.col(columns.named["clock"]).cast(pl.String).str.replace(r"^1899-12-3\d ", "")
+        time = pl.lit(written).cast(pl.String)
+        ending = pl.lit("")
         if name := columns.named.get("zone"):
             zones = table[name].cast(pl.String)
             endings = {each: self._ending(each.strip()) for each in zones.drop_nulls().unique()}
-            clock += zones.replace_strict(endings, default="", return_dtype=pl.String)
-        return table.select(date + (" " + clock).fill_null("")).to_series()
+            ending = pl.col(name).cast(pl.String).replace_strict(endings, default="", return_dtype=pl.String)
+        if name := columns.named.get("clock"):
+            # A workbook gives a time of day as one on the day before its first.
+            clock = pl.col(name).cast(pl.String).str.replace(r"^1899-12-3\d ", "")
+            time, ending = time.str.replace(" 00:00:00.*", ""), (" " + clock + ending).fill_null("")
+        return table.select(time + ending).to_series()
 
     def _ending(self, zone: str) -> str:
         """Spell a zone as the end of a time. An unknown one makes the time unreadable, not hours off."""
@@ -102,7 +105,9 @@ class TableTimes:
         if len(possible) > 1 and "ymd" in possible:
             # Posts lie days apart, not years: of the outer numbers, the year is the one that varies less.
             firsts, thirds = dates["first"].n_unique(), dates["third"].n_unique()
-            if firsts < thirds or (firsts == thirds and dates["mark"][0] == "-"):
+            # Where both vary alike, dashes or a later year speak for it.
+            may_lead = dates["mark"][0] == "-" or (dates["first"] > dates["third"]).all()
+            if dates["mark"][0] != "." and (firsts < thirds or (firsts == thirds and may_lead)):
                 raise TorhidError(
                     f"In {self._reading.name}, dates such as {example!r} may have the year first or last. "
                     "Say which with --year-first, --day-first or --month-first (year_first=True, or "

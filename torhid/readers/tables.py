@@ -11,6 +11,7 @@ from torhid.posts import SCHEMA
 from torhid.readers import ids, likeness
 from torhid.readers.columns import LINE, TRACE, Columns
 from torhid.readers.entities import unescape
+from torhid.readers.guesses import NO_TITLE
 from torhid.readers.layouts import OWN, UNESCAPED_PLATFORMS, filled, key
 from torhid.readers.options import MAX_TEXT, NoPostsError, Reading, flag
 from torhid.readers.repairs import repaired
@@ -104,7 +105,7 @@ class TableMapper:
         if columns.layout is not OWN and (taken_down := text.is_in(_TAKEN_DOWN)).any():
             text = text.set(taken_down.fill_null(False), None)
         if name := columns.named.get("title"):
-            title = table[name].cast(pl.String)
+            title = table[name].cast(pl.String).replace(NO_TITLE, None)
             parts = [
                 pl.when(filled(pl.lit(each))).then(each) for each in (title, text.set(text == title, None))
             ]
@@ -142,6 +143,9 @@ class TableMapper:
             if columns.layout is OWN and given.dtype == pl.String
             else ids.as_text(given)
         )
+        if parent := columns.named.get("parent"):
+            # Among comments, a row with no id of a comment is the post itself.
+            identity = identity.fill_null(ids.as_text(table[parent]))
         damaged = identity.str.contains(ids.DAMAGED).fill_null(False)
         if given.dtype.is_float():
             damaged |= (given.abs() >= 1e15).fill_null(False) & given.is_not_nan()

@@ -189,7 +189,7 @@ def _any_spelling(written: str) -> datetime | None:
     try:
         # A missing year, month or day would be taken from the default, and then the two would differ.
         first, second = (
-            parser.parse(written.replace("·", " "), default=datetime(year, year, year), tzinfos=offset)
+            parser.parse(re.sub(" - |·", " ", written), default=datetime(year, year, year), tzinfos=offset)
             for year in (1, 3)
         )
         return None if first != second else first.astimezone(UTC) if first.tzinfo else first

@@ -8,7 +8,7 @@ from torhid.readers.records import Record
 #: Keys under which pages and exports keep their posts.
 WRAPPERS = (
     *("tweet", "post", "statuses", "posts", "feed", "tweets"),
-    *("data", "results", "items", "records", "rows"),
+    *("data", "results", "items", "records", "rows", "_source"),
 )
 
 _FIELDS = frozenset(USUAL["id"] + USUAL["time"] + USUAL["author"])
@@ -18,27 +18,41 @@ _TRIED = 20
 
 def wrapped(record: Record, texts: frozenset[str] = TEXT_KEYS) -> Any:
     """Return what holds an object's posts, or None if it is a row itself. `texts` are the keys of a text."""
-    if any(
-        isinstance(value, str) and key(name) in texts and key(name) != "message"
-        for name, value in record.items()
-    ):
-        return None
-    if rows := _as_rows(record, texts):
-        return rows
-    own = {key(name) for name, value in record.items() if key(name) in texts and _is_text(value)}
-    if own - {"message"}:
-        return None
     usual = next((record[name] for name in WRAPPERS if isinstance(record.get(name), dict | list)), None)
-    # A service's reply may have a message of its own, such as "success". With an id or a time, that is a
-    # post's, unless there are posts under a usual key.
-    if own and not _FIELDS.isdisjoint(map(key, record)):
-        return usual if _holds_posts(usual, texts, sure=False) else None
-    if usual is not None and (not own or _holds_posts(usual, texts, sure=False)):
+    own = {key(name) for name, value in record.items() if key(name) in texts and _is_text(value)}
+    # A service's reply may have a message of its own, such as "success".
+    only_message = own == {"message"}
+    if own and not only_message and usual is None:
+        return _as_rows(record, texts)
+    if rows := _as_rows(record, texts) or _own_export(record):
+        return rows
+    identified = not _FIELDS.isdisjoint(map(key, record))
+    if usual is not None and (
+        not own or ((only_message or not identified) and _holds_posts(usual, texts, False))
+    ):
         return usual
+    if own and (identified or not only_message):
+        return None
     if len(record) > 1 and all(_is_post(value, texts, sure=False) for value in record.values()):
         return list(record.values())
-    inner = [value for value in record.values() if _holds_posts(value, texts)]
+    inner = [value for value in record.values() if _holds_posts(value, texts, sure=identified)]
     return inner if inner and not _has_nested_text(record, texts) else None
+
+
+def _own_export(record: Record) -> Record | None:
+    """Make a row of a post in the export that Instagram or Facebook gives an account's owner."""
+    parts = record.get("media") or record.get("data")
+    first = parts[0] if isinstance(parts, list) and parts and isinstance(parts[0], dict) else {}
+    if "creation_timestamp" in first:
+        caption, time = record.get("title") or first.get("title"), first["creation_timestamp"]
+        return {
+            "caption": caption,
+            "timestamp": record.get("creation_timestamp", time),
+            "platform": "instagram",
+        }
+    if isinstance(first.get("post"), str) and "timestamp" in record:
+        return {"post": first["post"], "timestamp": record["timestamp"], "platform": "facebook"}
+    return None
 
 
 def _is_text(value: Any) -> bool:
@@ -59,8 +73,9 @@ def _is_post(value: Any, texts: frozenset[str], sure: bool) -> bool:
     """To be `sure`, ask for an id, time or author too: a hashtag's or a link's object also has a text."""
     if not isinstance(value, dict):
         return False
-    # Reddit wraps each post once more.
-    keys = set(map(key, value["data"] if isinstance(value.get("data"), dict) else value))
+    # Reddit and Elasticsearch wrap each post once more.
+    inner = value.get("data") or value.get("_source")
+    keys = set(map(key, inner if isinstance(inner, dict) else value))
     return not keys.isdisjoint(texts) and not (sure and keys.isdisjoint(_FIELDS))
 
 
@@ -78,7 +93,7 @@ def _as_rows(record: Record, texts: frozenset[str]) -> list[Record] | None:
     names, rows = record.get("columns"), record.get("data")
     if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
         return [dict(zip(map(str, names), row, strict=False)) for row in rows]
-    if not all(isinstance(value, dict | list) for value in record.values()):
+    if not {dict, list}.issuperset(map(type, record.values())):
         return None
     columns = {n: dict(enumerate(cells)) if isinstance(cells, list) else cells for n, cells in record.items()}
     text = next((column for name, column in columns.items() if key(name) in texts), None)
