@@ -58,7 +58,9 @@ def write(folder, posts, removed=None, caveats=()):
         keys = sorted(xxh3_64_intdigest(key.encode()) for key in _keys(rows.pop(removed)))
         np.array(keys, "<u8").tofile(folder / "parts" / record)
     if rows:
-        pl.DataFrame(rows, SCHEMA).write_parquet(folder / "parts" / part, compression="lz4", statistics=False)
+        pl.DataFrame(
+            rows, SCHEMA | {name: pl.String for name in rows[0] if name not in SCHEMA}
+        ).write_parquet(folder / "parts" / part, compression="lz4", statistics=False)
     listed = {"parts": [part] if rows else [], "removed": record, "caveats": dict.fromkeys(caveats, 1)}
     (folder / "archive.json").write_text(
         json.dumps({"kind": "torhid archive", "format": 1} | listed, indent=1)

@@ -1,5 +1,7 @@
 """Importing a file again with other options corrects its posts, and brings no removed one back."""
 
+import random
+
 import polars as pl
 import pytest
 
@@ -85,3 +87,43 @@ def test_another_files_copy_of_a_post_is_no_correction(tmp_path):
     import_posts(whole, tmp_path)
     import_posts(whole.with_columns(date=pl.lit("2023-01-09 10:08:10")), tmp_path, timezone="Asia/Tokyo")
     assert hours_in(tmp_path) == [7]
+
+
+def test_a_file_that_the_new_options_skip_keeps_its_posts(tmp_path):
+    files, folder = tmp_path / "files", tmp_path / "archive"
+    files.mkdir()
+    (files / "a.csv").write_text("id,text\n1,rain\n")
+    (files / "b.csv").write_text("id,text,translation\n2,sol,sun\n")
+    import_posts(files, folder)
+    import_posts(files, folder, text_column="translation")
+    assert posts(folder)["text"].to_list() == ["rain", "sun"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_imports_and_removals_leaves_each_row_once_as_last_read(seed, tmp_path):
+    draw, files, expected, removed = random.Random(seed), [], {}, set()
+    for name in "abc":
+        rows = [
+            {
+                "text": draw.choice(["ok", "rain", "wind"]),
+                "author": draw.choice(["ann", "bo"]),
+                "date": f"2023-01-09 {draw.randrange(10, 14)}:{ord(name) - 90:02}",
+                "note": f"{name}{number}",
+            }
+            for number in range(8)
+        ]
+        # Two files have the same row numbers for ids, and one has none.
+        files.append(pl.DataFrame(rows).with_row_index("id") if name != "c" else pl.DataFrame(rows))
+    for _ in range(12):
+        table, zone = draw.choice(files), draw.choice([None, "Europe/Berlin", "Europe/Athens"])
+        import_posts(table, tmp_path, timezone=zone)
+        expected |= torhid.read(table, timezone=zone).read(["note", "created_at"]).iter_rows()
+        held = torhid.read(tmp_path).read(["note", "created_at", "id"]).rows()
+        assert sorted(row[:2] for row in held) == sorted(
+            row for row in expected.items() if row[0] not in removed
+        )
+        if draw.random() < 0.4:
+            note, _, identity = draw.choice(held)
+            assert Store(tmp_path).remove(identity) == 1
+            removed.add(note)

@@ -114,6 +114,14 @@ def test_importing_a_file_again_doubles_nothing_and_restores_nothing(name, tmp_p
         assert removed_ids([str(folder)], old_ids) == {old_id}
 
 
+def test_a_column_that_was_chosen_wrongly_is_corrected(tmp_path):
+    rows_then = [post(None, "Hail") | {"body": "stones like eggs"}, post(None, "Dry") | {"body": "at last"}]
+    write(tmp_path, rows_then, removed=0)
+    table = pl.DataFrame({"message": ["Hail", "Dry"], "body": ["stones like eggs", "at last"]})
+    assert import_posts(table, tmp_path, text_column="body").removed == 1
+    assert [row[1] for row in rows(tmp_path)] == ["at last"]
+
+
 def test_a_new_files_posts_are_not_taken_for_old_ones(tmp_path):
     old = [post(None, "thanks"), post(None, "hail", "2024-05-02 08:00", "ivo"), post("1", "Hello")]
     write(tmp_path, old)

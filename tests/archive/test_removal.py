@@ -84,16 +84,23 @@ def test_files_derived_from_a_part_go_with_it(tmp_path):
 def test_ledgers_logs_and_caveats_keep_no_trace(tmp_path):
     uri, other = (f"https://tarn.example/users/{name}/statuses/1" for name in ("kqzjw", "bo"))
     source, folder = tmp_path / "kqzjw_posts.csv", tmp_path / "archive"
-    source.write_text(f"id,text,author,date\n{uri},a,kqzjw,ring 555 0199\n{other},b,bo,2026-01-01\n")
+    source.write_text(
+        f"id,text,author,date\n{uri},a,kqzjw@tarn.example,ring 555 0199\n{other},b,bo,2026-01-01\n"
+    )
     import_posts(source, folder)
     ledger = Ledger(folder / "live" / "follow.sqlite")
-    followed = [[["rain"], "rain", False, {"match": 1}, [uri, other]], [["@kqzjw"], "@kqzjw", True, {}, []]]
+    followed = [
+        [["rain"], "rain", False, {"match": 1}, [uri, other]],
+        [["@kqzjw@tarn.example"], "@kqzjw@tarn.example", True, {}, []],
+    ]
     ledger.put({"status 1": uri, "status 2": other, "pending": {"witness": uri, "notes": {}}})
-    ledger.put({"keywords": {"followed": followed}})
-    (folder / "follow-log.jsonl").write_text('{"keyword": "@kqzjw"}\n{"keyword": "rain"}\n')
+    ledger.put({"keywords": {"followed": followed}, "status 3": f"{uri}0"})
+    (folder / "follow-log.jsonl").write_text('{"keyword": "@kqzjw@tarn.example"}\n{"keyword": "rain"}\n')
     (folder / "my results").mkdir()
     assert files_with(folder, "555 0199") == ["archive.json"]
-    assert "no part of it: my results." in run("remove", "--archive", folder, "--author", "kqzjw")
+    assert "no part of it: my results." in run(
+        "remove", "--archive", folder, "--author", "https://tarn.example/@kqzjw"
+    )
     assert files_with(folder, "kqzjw") == files_with(folder, "555 0199") == []
     assert ledger.get("keywords") == {"followed": [[["rain"], "rain", False, {"match": 1}, [other]]]}
     assert (ledger.get("status 2"), ledger.get("pending")) == (other, None)

@@ -5,8 +5,9 @@ read with each set of options that the archive has seen. A row is the post that 
 has exactly that post from those options.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Protocol
 
@@ -22,6 +23,7 @@ from torhid.errors import TorhidError
 from torhid.posts import SCHEMA
 from torhid.readers import Account, Options
 from torhid.readers.columns import LINE, TRACE
+from torhid.readers.ids import DERIVED
 
 #: Gives some columns of the posts that have some ids.
 Lookup = Callable[[pl.Series, Mapping[str, pl.DataType]], pl.DataFrame]
@@ -31,7 +33,7 @@ _HELD = {**SCHEMA, READING: pl.Int32(), FORMER_IDS: pl.List(pl.String)}
 _FIELDS = ["id", "text", "created_at", "author", "platform", "tags"]
 _HASHED = [f"{name} hash" for name in _FIELDS]
 #: A row is known by its line, and its turn among the posts of lines with that number, as in several sheets.
-_ROW = ["line", "turn"]
+_ROW, _TURN = ["line", "turn"], pl.int_range(pl.len()).over("line").alias("turn")
 #: A doubtful match counts if half of this many rows around it match too.
 _NEIGHBOURS = 21
 
@@ -55,6 +57,8 @@ def recorded(options: Options) -> dict[str, Any]:
 class Corrections:
     """What importing a file with some options changes in the posts that it gave before.
 
+    `held` looks posts up in the archive, and `columns` are those of its parts.
+
     Attributes
     ----------
     stale : Series
@@ -64,10 +68,17 @@ class Corrections:
     """
 
     def __init__(
-        self, file: File, options: Options, manifest: Manifest, held: Lookup, removals: Removals
+        self,
+        file: File,
+        options: Options,
+        manifest: Manifest,
+        held: Lookup,
+        removals: Removals,
+        columns: Set[str],
     ) -> None:
-        self._file, self._held, self._removals = file, held, removals
+        self._file, self._options, self._held, self._removals = file, options, held, removals
         self.stale, self.stale_caveats = pl.Series(dtype=pl.String), Counter[str]()
+        self._present: pl.DataFrame | None = None
         self._rows: pl.DataFrame | None = None
         self._corrected = 0
         earlier: list[tuple[Options, int | None]] = [
@@ -76,70 +87,96 @@ class Corrections:
             if reading != recorded(options)
         ]
         if manifest.from_format_1:
-            earlier += [(each, None) for each in format_1.likely_options(options, manifest.caveats)]
+            likely = format_1.likely_options(options, manifest.caveats, columns, self._other_columns)
+            earlier += [(each, None) for each in likely]
         accounts = [Account() for _ in earlier]
         matches = [
             found.with_columns(earlier=number, is_format_1=each[1] is None)
             for number, (each, account) in enumerate(zip(earlier, accounts, strict=True))
             if (found := self._matches(*each, account)) is not None
         ]
-        if matches:
-            changed = self._compare(pl.concat(matches), options)
+        if matches and (present := self._present_rows()) is not None:
+            changed = self._compare(pl.concat(matches), present)
             for number in changed["earlier"].unique():
                 self.stale_caveats += accounts[number].caveats
+
+    def _read(self, options: Options, account: Account) -> Iterator[pl.DataFrame]:
+        """Yield the file's posts, each with its `place` and `line`. Note them if the options are today's."""
+        start, summaries = 0, []
+        for batch in self._file.traced(options, account):
+            posts = batch.select(pl.selectors.by_name(*SCHEMA, TRACE, require_all=False))
+            posts = posts.with_row_index("place", start).with_columns(line=_lines(batch))
+            start += posts.height
+            if options == self._options:
+                summaries.append(posts.select("place", "line", *_hashes()))
+            yield posts
+        if summaries:
+            self._present = pl.concat(summaries).with_columns(_TURN)
+
+    def _present_rows(self) -> pl.DataFrame | None:
+        """Give the hashes of each row as it is read now, or None if the import will skip or refuse it."""
+        if self._present is None:
+            with suppress(TorhidError):
+                deque(self._read(self._options, Account()), maxlen=0)
+        return self._present
+
+    def _other_columns(self) -> list[str]:
+        """Name the columns that the file's posts keep beside the schema's."""
+        with suppress(TorhidError):
+            for batch in self._file.traced(self._options, Account()):
+                return [name for name in batch.columns if name not in (*SCHEMA, TRACE)]
+        return []
 
     def _matches(self, options: Options, reading: int | None, account: Account) -> pl.DataFrame | None:
         """Find the rows that, read so, are held or were removed. A `reading` of None is that of format 1."""
         guess = (
             format_1.OldRowGuesser(options, self._file.lines(options)) if reading is None else _as_they_are
         )
-        lines, found, start = [], [], 0
+        lines, found = [], []
         try:
-            for batch in self._file.traced(options, account):
-                lines.append(_lines(batch))
-                posts = batch.select(pl.selectors.by_name(*SCHEMA, TRACE, require_all=False))
-                found.append(self._known(guess(posts.with_row_index("place", start)), reading))
-                start += batch.height
+            for posts in self._read(options, account):
+                lines.append(posts.select("line"))
+                found.append(self._known(guess(posts), reading))
         except TorhidError:
             # Then it was not imported with these options.
             return None
         if not any(map(len, found)):
             return None
+        rows = pl.concat(lines).with_columns(_TURN)
         known = pl.concat(found).sort("is_doubtful", maintain_order=True)
-        is_known = pl.Series(np.isin(np.arange(start), known["place"].to_numpy()), dtype=pl.Float32)
+        is_known = pl.Series(np.isin(np.arange(rows.height), known["place"].to_numpy()), dtype=pl.Float32)
         around = is_known.rolling_mean(_NEIGHBOURS, center=True, min_samples=1).gather(known["place"])
         sure = known.filter(pl.col("id").is_null() | ~pl.col("is_doubtful") | (around >= 0.5))
-        return sure.hstack(_rows(lines)[sure["place"]]).drop("place")
+        return sure.hstack(rows[sure["place"]]).drop("place")
 
     def _known(self, guesses: pl.DataFrame, reading: int | None) -> pl.DataFrame:
         """Give the held post that each guess is, or nulls for one that was removed. Leave out the others."""
-        taken = self._held(guesses["id"], {"id": pl.String()})["id"].implode()
-        clashing = guesses.filter(
-            guesses["id"].is_in(taken).to_numpy() | self._removals.had_id(guesses["id"])
-        )
-        asked = pl.concat([clashing, set_apart(clashing, pl.repeat(True, clashing.height, eager=True))])
-        held = self._held(asked["id"], _HELD).filter(pl.col(READING).eq_missing(reading))
-        pairs = held.join(asked, on="id", suffix="_guess", maintain_order="right")
-        same = format_1.is_guess() if reading is None else format_1.agree(*format_1.GUESSED)
-        found = pairs.filter(same).select("place", "is_doubtful", "id", FORMER_IDS, *_hashes())
+        found = self._held_as(guesses, reading)
+        others = guesses.filter(~pl.col("place").is_in(found["place"].implode()))
+        # A made-up id is taken only by a removed post.
+        made_up = others["id"].str.starts_with(DERIVED)
+        others = others.filter(~made_up.to_numpy() | self._removals.has("used", others["id"], made_up))
+        set_aside = self._held_as(set_apart(others, pl.repeat(True, others.height, eager=True)), reading)
         was_removed = self._removals.had_post(guesses)
         if reading is None:
             was_removed |= format_1.had_id(guesses, self._removals)
-        return pl.concat([found, guesses.filter(was_removed).select("place", "is_doubtful")], how="diagonal")
+        removed = guesses.filter(was_removed).select("place", "is_doubtful")
+        return pl.concat([found, set_aside, removed], how="diagonal")
 
-    def _compare(self, matches: pl.DataFrame, options: Options) -> pl.DataFrame:
+    def _held_as(self, guesses: pl.DataFrame, reading: int | None) -> pl.DataFrame:
+        held = self._held(guesses["id"], _HELD).filter(pl.col(READING).eq_missing(reading))
+        pairs = held.join(guesses, on="id", suffix="_guess", maintain_order="right")
+        same = format_1.is_guess() if reading is None else format_1.agree(*format_1.GUESSED)
+        return pairs.filter(same).select("place", "is_doubtful", "id", FORMER_IDS, *_hashes())
+
+    def _compare(self, matches: pl.DataFrame, present: pl.DataFrame) -> pl.DataFrame:
         """Note the fate of each row as it is read now, and return the matches whose posts have changed."""
-        lines, hashes = [], []
-        for batch in self._file.traced(options, Account()):
-            lines.append(_lines(batch))
-            hashes.append(batch.select(_hashes()))
-        now = _rows(lines).hstack(pl.concat(hashes)).with_row_index("place")
         # A post that is held was not removed, whatever else its row resembles.
         paired = (
             matches.sort(pl.col("id").is_null(), maintain_order=True)
             .filter(pl.col("id").is_null() | pl.col("id").is_first_distinct())
             .unique(_ROW, keep="first")
-            .join(now, on=_ROW, how="left", suffix=" now")
+            .join(present, on=_ROW, how="left", suffix=" now")
         )
         # What this file leaves unknown, another may have told, unless this file is known to have told it.
         news = [
@@ -204,7 +241,3 @@ def _lines(posts: pl.DataFrame) -> pl.Series:
     if TRACE not in posts.columns:
         return pl.zeros(posts.height, pl.Int64, eager=True)
     return posts[TRACE].struct.field("cells").struct.field(LINE).cast(pl.Int64)
-
-
-def _rows(lines: list[pl.Series]) -> pl.DataFrame:
-    return pl.concat(lines).to_frame("line").with_columns(turn=pl.int_range(pl.len()).over("line"))

@@ -39,6 +39,12 @@ class Erasure:
 
     def __init__(self, ids: pl.Series, authors: set[str], parts: Sequence[StoredPart]) -> None:
         self._ids, self._asked = ids.implode(), authors
+        # An id that one post has now and another once had names the first.
+        self._former_ids = ids
+        for part in parts if any(FORMER_IDS in part.columns for part in parts) else ():
+            self._former_ids = self._former_ids.filter(
+                ~self._former_ids.is_in(part.read(["id"])["id"].implode())
+            )
         self._matched, self.removed_ids = set[str](), set[str]()
         self.authors = authors | set(_other_names(authors, parts))
         found = [pl.DataFrame(schema=SCHEMA)]
@@ -58,7 +64,9 @@ class Erasure:
         set_apart = base.is_in(self._ids) & is_universal(base) & (pl.col("platform") == "x")
         signs = [own.is_in(self._ids), set_apart]
         if FORMER_IDS in posts.columns:
-            signs.append(pl.col(FORMER_IDS).list.eval(pl.element().is_in(self._ids)).list.any())
+            signs.append(
+                pl.col(FORMER_IDS).list.eval(pl.element().is_in(self._former_ids.to_list())).list.any()
+            )
         if self.authors:
             signs += [pl.lit(names.is_in(list(self.authors))) for names in names_of_author(posts)]
         return posts.select(pl.any_horizontal(signs).fill_null(False)).to_series().to_numpy()

@@ -5,7 +5,7 @@ removals, are hashes of what they read, so each row is turned into the few posts
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import product
@@ -39,13 +39,24 @@ _HEADER_LINES = 30
 _ID, _TEXT, _TIME, _AUTHOR = map(pl.col, GUESSED[:4])
 
 
-def likely_options(options: Options, caveats: Iterable[str]) -> list[Options]:
-    """List the options that a file may have been imported with. Only the caveats tell of any."""
+def likely_options(
+    options: Options, caveats: Iterable[str], stored: Set[str], extra: Callable[[], list[str]]
+) -> list[Options]:
+    """List the options that a file may have been imported with, which format 1 did not record.
+
+    Only the caveats tell of them, and the `stored` columns beside the file's `extra` ones.
+    """
     noted = "\n".join(caveats)
     zones = [None if zone == "UTC" else zone for zone in re.findall(r"taken as ([\w/+-]+)\.", noted)]
     likely = [options, Options(), *(replace(options, timezone=zone) for zone in zones)]
     if "not UTF-8" in noted:
         likely.append(replace(options, encoding="cp1252"))
+    for option in ("text_column", "id_column", "time_column", "author_column"):
+        chosen = getattr(options, option)
+        # The column that is chosen now was stored as an extra one, so one that was not stored was chosen.
+        if chosen and key(str(chosen)) in {key(name.removeprefix("source_")) for name in stored - {*SCHEMA}}:
+            unstored = [name.removeprefix("source_") for name in extra() if name not in stored]
+            likely += [replace(options, **{option: name}) for name in unstored]  # type: ignore[arg-type]
     return [each for place, each in enumerate(likely) if each not in likely[:place]]
 
 
@@ -182,7 +193,6 @@ def had_id(guesses: pl.DataFrame, removals: Removals) -> Mask:
     """Say which guesses were removed, where the record has their id and not their text."""
     # Of the comments that were all given their parent's id, the first had it.
     first = pl.col("is_own_id") | (pl.col("place") == pl.col("place").min().over("id"))
-    is_first, swallowed = (each.to_numpy() for each in guesses.select(first, _opens_a_quote(_TEXT)))
-    by_id = removals.has("id", guesses["id"]) & is_first
-    found: Mask = by_id | (removals.has("used", guesses["id"]) & swallowed)
+    is_first, swallowed = guesses.select(first & ~_ID.str.starts_with(ids.DERIVED), _opens_a_quote(_TEXT))
+    found: Mask = removals.has("id", guesses["id"], is_first) | removals.has("used", guesses["id"], swallowed)
     return found

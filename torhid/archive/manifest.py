@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from xxhash import xxh3_64_hexdigest
+
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
 
@@ -64,13 +66,14 @@ class Manifest:
                     f"format {FORMAT}. Upgrade torhid."
                 )
             if version == 1:
-                files = cls(**stored).files
-                stored |= {"checksums": dict.fromkeys(files), "readings": [], "from_format_1": bool(files)}
-            manifest = cls(**stored)
-            is_whole = stored.keys() == vars(manifest).keys() and manifest.checksums.keys() == {
-                *manifest.files
-            }
-            if kind == _KIND and version > 0 and is_whole and all(map(_LISTED.fullmatch, manifest.files)):
+                files = cls(stored["parts"], stored["removed"]).files
+                manifest = cls(**stored, checksums=dict.fromkeys(files), from_format_1=bool(files))
+                is_whole = "caveats" in stored
+            else:
+                checksum = stored.pop("checksum")
+                manifest = cls(**stored)
+                is_whole = version == FORMAT and checksum == _checksum(stored)
+            if kind == _KIND and is_whole and all(map(_LISTED.fullmatch, manifest.files)):
                 return manifest
         except (FileNotFoundError, NotADirectoryError):
             raise TorhidError(f"{folder} is not an archive. Make one with torhid import.") from None
@@ -81,5 +84,11 @@ class Manifest:
 
     def save(self, folder: Path) -> None:
         """Replace the archive's manifest in one step."""
+        stored = asdict(self)
+        sealed = {"kind": _KIND, "format": FORMAT, **stored, "checksum": _checksum(stored)}
         with replacing(folder / MANIFEST) as file:
-            file.write(json.dumps({"kind": _KIND, "format": FORMAT} | asdict(self), indent=1).encode())
+            file.write(json.dumps(sealed, indent=1).encode())
+
+
+def _checksum(stored: dict[str, Any]) -> str:
+    return xxh3_64_hexdigest(json.dumps(stored, sort_keys=True).encode())

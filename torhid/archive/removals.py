@@ -1,7 +1,7 @@
 """The record of what was removed from an archive for good. It holds hashes, and no id, name or text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
 from typing import Self
@@ -11,9 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
-from torhid.archive import rounded
 from torhid.archive.index import base_id, set_apart
 from torhid.archive.manifest import Manifest
+from torhid.archive.marks import IS_NUMBERED, LONG, NUMBERED, SPOILT, marks_asked, marks_left
 from torhid.archive.names import handle, names_of_author
 from torhid.archive.sameness import CUT_END, LINK, is_universal
 from torhid.archive.stored_part import former_ids
@@ -21,10 +21,11 @@ from torhid.errors import TorhidError
 from torhid.hashing import hash_strings
 from torhid.posts import SCHEMA
 from torhid.readers import Account
-from torhid.readers.ids import DERIVED, bare_text
+from torhid.readers.ids import bare_text
 from torhid.tokens import Mask
 
 _ID, _TEXT = pl.col("id"), pl.col("text")
+_ID_WITH_TEXT = base_id(_ID) + " " + bare_text(_TEXT)
 #: What comes before the words of another account, in a retweet or in a quote as minet writes it.
 _CREDIT = r'(?:\b[RM]T:? @|[“"]@|« @?)(?<source>[\w.@-]*\w)'
 _CARRIED = r"(?::\s*|\s+)(?<text>.*)"
@@ -51,8 +52,17 @@ def _joined(posts: pl.DataFrame, *fields: pl.Expr) -> pl.Series:
     return posts.select(pl.concat_str(fields, separator=" ")).to_series()
 
 
-def _id_with_text(posts: pl.DataFrame) -> pl.Series:
-    return _joined(posts, base_id(_ID), bare_text(_TEXT))
+def _marked_text(kind: str) -> pl.Expr:
+    """Give what starts a post's marks of this kind."""
+    return (_ID_WITH_TEXT if kind == NUMBERED else letters(_TEXT)).alias("text")
+
+
+def _marks_of(posts: pl.DataFrame, kind: str) -> Iterator[NDArray[np.uint64]]:
+    which, marks = marks_left(kind)
+    if (chosen := posts.filter(which).with_columns(_marked_text(kind))).height:
+        # The first two spare an import from asking for most marks.
+        yield from (_keys("kind", pl.Series([kind])), _keys(kind, chosen["text"]))
+        yield from (_keys(kind, chosen.select(mark).to_series()) for mark in marks)
 
 
 def is_retweet() -> pl.Expr:
@@ -132,21 +142,15 @@ class Removals:
         return cls(
             _keys("id", posts.filter(is_universal(_ID))["id"]),
             _keys("used", posts.filter(~is_universal(_ID))["id"]),
-            _keys("post", _id_with_text(posts)),
+            _keys("post", posts.filter(~IS_NUMBERED).select(_ID_WITH_TEXT).to_series()),
+            *_marks_of(posts, NUMBERED),
             _keys("former", former_ids(posts)),
         )
 
     @classmethod
     def of_copies(cls, posts: pl.DataFrame) -> Self:
         """Bar the copies of these posts whose id was spoilt, or was not yet."""
-        keys, lettered = [], posts.with_columns(letters(_TEXT))
-        for kind in (rounded.LONG, rounded.SPOILT):
-            which, marks = rounded.marks_left(kind)
-            if (chosen := lettered.filter(which)).height:
-                # The first two spare an import from asking for most marks.
-                keys += [_keys("kind", pl.Series([kind])), _keys(kind, chosen["text"])]
-                keys += [_keys(kind, chosen.select(mark).to_series()) for mark in marks]
-        return cls(*keys)
+        return cls(*_marks_of(posts, LONG), *_marks_of(posts, SPOILT))
 
     @classmethod
     def of_texts(cls, posts: pl.DataFrame, shared: Iterable[str] = ()) -> Self:
@@ -165,14 +169,19 @@ class Removals:
             keys.append(_keys("start", _joined(credited, source, _TEXT.str.head(length))))
         return cls(*keys)
 
-    def has(self, kind: str, values: pl.Series) -> Mask:
-        """Say which values have a key of this kind."""
+    def has(self, kind: str, values: pl.Series, among: pl.Series | None = None) -> Mask:
+        """Say which values have a key of this kind. Only those `among` them are looked at."""
+        asked = values.is_not_null() if among is None else values.is_not_null() & among
         found = np.zeros(len(values), bool)
-        if self and values.count():
-            keys = _keys(kind, values)
-            nearest = self.keys.take(np.searchsorted(self.keys, keys), mode="clip")
-            found[values.is_not_null().to_numpy()] = nearest == keys
+        if self and asked.any():
+            keys = _keys(kind, values.filter(asked))
+            found[asked.to_numpy()] = self.keys.take(np.searchsorted(self.keys, keys), mode="clip") == keys
         return found
+
+    def _among(self, kind: str, values: pl.Series) -> Mask:
+        """Do as `has` does, sooner where values repeat."""
+        distinct = values.unique()
+        return values.is_in(distinct.filter(self.has(kind, distinct)).implode()).fill_null(False).to_numpy()
 
     def had_id(self, ids: pl.Series) -> Mask:
         """Say which ids were those of posts that are removed."""
@@ -180,20 +189,20 @@ class Removals:
 
     def had_post(self, posts: pl.DataFrame) -> Mask:
         """Say which posts were removed under this very id and text."""
-        return self.has("post", _id_with_text(posts))
-
-    def by_authors(self, posts: pl.DataFrame) -> Mask:
-        """Say which posts are by a removed author."""
-        return np.logical_or.reduce([self.has("author", names) for names in names_of_author(posts)])  # type: ignore[no-any-return]
+        if not self:
+            return np.zeros(posts.height, bool)
+        return self.has("post", posts.select(_ID_WITH_TEXT).to_series()) | self._marked(posts, NUMBERED)
 
     def copies(self, posts: pl.DataFrame) -> Mask:
-        """Say which posts are removed ones under another id, because one of the two ids is not exact."""
-        found, numbered = np.zeros(posts.height, bool), posts.select(SCHEMA.names()).with_row_index()
-        for kind in (rounded.LONG, rounded.SPOILT):
-            if not self.has("kind", pl.Series([kind])).any():
-                continue
-            which, marks = rounded.marks_asked(kind)
-            asking = numbered.filter(which).with_columns(letters(_TEXT))
+        """Say which posts are removed ones under another id, because one of the two ids is spoilt."""
+        return self._marked(posts, LONG) | self._marked(posts, SPOILT)
+
+    def _marked(self, posts: pl.DataFrame, kind: str) -> Mask:
+        found = np.zeros(posts.height, bool)
+        if self.has("kind", pl.Series([kind])).any():
+            which, marks = marks_asked(kind)
+            numbered = posts.select("id", "text", "created_at", "author").with_row_index()
+            asking = numbered.filter(which).with_columns(_marked_text(kind))
             asking = asking.filter(self.has(kind, asking["text"]))
             for mark in marks if asking.height else ():
                 found[asking["index"].to_numpy()] |= self.has(kind, asking.select(mark).to_series())
@@ -201,25 +210,26 @@ class Removals:
 
     def retweets(self, posts: pl.DataFrame) -> Mask:
         """Say which posts pass on a removed text, or any text of a removed author."""
-        source = pl.col("source")
+        carried = credits_in(posts)
+        texts = carried.select("source", "text").unique()
+        cut = texts.filter(_TEXT.str.contains(CUT_END))
         start = letters(_TEXT.str.replace(CUT_END, ""))
-        length = (start.str.len_chars() // _STEP * _STEP).clip(upper_bound=_LONGEST_CUT)
-        carried = credits_in(posts).select(
-            "index",
-            source,
-            whole=letters(_TEXT),
-            start=pl.when(_TEXT.str.contains(CUT_END)).then(start.str.head(length)),
-        )
-        hit = self.has("author", carried["source"])
-        for kind, name in product(("whole", "start"), (source, pl.lit(_ANY))):
-            hit |= self.has(kind, _joined(carried, name, pl.col(kind)))
+        length = (pl.col("letters").str.len_chars() // _STEP * _STEP).clip(upper_bound=_LONGEST_CUT)
+        asking = {
+            "whole": texts.with_columns(letters=letters(_TEXT)),
+            "start": cut.with_columns(letters=start).with_columns(pl.col("letters").str.head(length)),
+        }
+        hits = [texts.filter(self._among("author", texts["source"]))]
+        for (kind, each), name in product(asking.items(), (pl.col("source"), pl.lit(_ANY))):
+            hits.append(each.filter(self.has(kind, _joined(each, name, pl.col("letters")))).drop("letters"))
+        barred = carried.join(pl.concat(hits), on=["source", "text"], how="semi")
         uncredited = (
             posts.select("text", "is_retweet")
             .with_row_index()
             .filter("is_retweet", ~_TEXT.str.contains(_CREDIT))
         )
         found = np.zeros(posts.height, bool)
-        found[carried["index"].to_numpy()[hit]] = True
+        found[barred["index"].to_numpy()] = True
         found[uncredited["index"].to_numpy()] = self.has(
             "text", uncredited.select(letters(_TEXT)).to_series()
         )
@@ -238,14 +248,18 @@ class Removals:
     def allowed(self, posts: pl.DataFrame, account: Account, held: Mask | None = None) -> pl.DataFrame:
         """Drop the removed posts. A removed post's id is never given to another.
 
-        Those that the archive has `held` until now are not the removed post whose made-up id they get.
+        Those `held` until now are not the removed post whose row number or made-up id they get.
         """
         if not self:
             return posts
-        by_id = self.has("id", posts["id"]) | self.had_post(posts)
+        is_local = ~posts.select(is_universal(_ID)).to_series()
+        barred = self.has("id", posts["id"])
+        barred[is_local.to_numpy()] |= self.had_post(posts.filter(is_local))
         if held is not None:
-            by_id &= ~(held & posts["id"].str.starts_with(DERIVED).to_numpy())
-        barred = by_id | self.by_authors(posts) | self.copies(posts) | self.retweets(posts)
+            barred &= ~(held & is_local.to_numpy())
+        barred |= self.copies(posts) | self.retweets(posts)
+        for names in names_of_author(posts):
+            barred |= self._among("author", names)
         account.removed += int(barred.sum())
         posts = self.without_quotes(posts.filter(~barred))
-        return set_apart(posts, pl.Series(self.has("used", posts["id"])))
+        return set_apart(posts, pl.Series(self.has("used", posts["id"], is_local.filter(~barred))))

@@ -28,7 +28,9 @@ def differing(pairs: pl.DataFrame) -> pl.DataFrame:
     first, second = map(bare_text, _both("text"))
     identical = (first == second) & _agree("author") & _agree("created_at") & _agree("platform")
     copies = is_universal(_ID) & _agree("platform") & (_copied() | _vouched_for_by_x() | _edited())
-    return pairs.filter(~identical.fill_null(False)).filter(~copies.fill_null(False))
+    unequal = pl.any_horizontal(pl.Expr.ne_missing(*_both(name)) for name in COMPARED[1:])
+    # Each test is slower than the last, and is made on fewer pairs.
+    return pairs.filter(unequal).filter(~identical.fill_null(False)).filter(~copies.fill_null(False))
 
 
 def _both(name: str) -> tuple[pl.Expr, pl.Expr]:

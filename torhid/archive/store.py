@@ -204,7 +204,8 @@ class Store:
         with self._writing():
             readings, reading = self._manifest.readings, recorded(options)
             readings = readings if reading in readings else [*readings, reading]
-            corrections = Corrections(file, options, self._manifest, self._held, self._removals)
+            columns = {name for part in self._parts for name in part.columns}
+            corrections = Corrections(file, options, self._manifest, self._held, self._removals, columns)
             allowed = corrections.applied(in_parts(file.batches(options, account)), account)
             parts = self._extended(
                 self._without(corrections.stale), allowed, readings.index(reading), account

@@ -5,6 +5,7 @@ Every file whose name starts with a part's stem and a dot is derived from that p
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from hashlib import file_digest
 from io import BytesIO
 from pathlib import Path
@@ -84,7 +85,7 @@ class StoredPart(Part):
             pl.col(name) if name in frame.columns else pl.lit(None).alias(name) for name in columns
         )
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The names of all columns in the file."""
         return list(self._metadata.schema.to_arrow_schema().names)
@@ -105,10 +106,10 @@ class StoredPart(Part):
             table = file.read_row_groups(
                 groups.tolist(), columns and list(columns), use_threads=len(groups) > 1
             )
-        except (pa.ArrowInvalid, OSError):
+            return pl.DataFrame(table if rows is None else table.take(rows))
+        except (pa.ArrowInvalid, OSError, pl.exceptions.ComputeError):
             # A part in format 1 has no checksum to tell of this sooner.
             raise self._damaged() from None
-        return pl.DataFrame(table if rows is None else table.take(rows))
 
     @property
     def tokens(self) -> Tokens:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from torhid.archive.manifest import MANIFEST, is_archive
+from torhid.archive.names import author_name
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
 
@@ -39,7 +40,9 @@ class Traces:
     """The ids of removed posts and the names of removed authors, wherever they were noted."""
 
     def __init__(self, ids: Collection[str], authors: Collection[str]) -> None:
-        self._ids, self._authors = ids, authors
+        # A row's number tells nothing of its post, and may be a keyword.
+        self._ids = {each for each in ids if len(each) > 6 or not each.isdigit()}
+        self._authors, self._handles = authors, {name.partition("@")[0] for name in authors}
 
     def caveats_without(self, caveats: Mapping[str, int]) -> dict[str, int]:
         """Take out the cells that caveats quote, since it is not known whose they were, and the names."""
@@ -54,7 +57,7 @@ class Traces:
         marks = [mark.start() for mark in re.finditer(r"[_.-]", name[0])]
         starts, ends = [0, *(mark + 1 for mark in marks)], [*marks, None]
         pieces = {name[0][start:end].lower() for start in starts for end in ends}
-        return name[0] if pieces.isdisjoint(self._authors) else "…"
+        return name[0] if pieces.isdisjoint(self._handles) else "…"
 
     def erase_from(self, folder: Path) -> None:
         """Clear an archive's ledgers and logs."""
@@ -79,7 +82,7 @@ class Traces:
                 ledger.execute("BEGIN IMMEDIATE")
                 for name, written in ledger.execute("SELECT name, value FROM notes").fetchall():
                     value = json.loads(written)
-                    if self._mentions(name) or self._names_removed(value):
+                    if self._mentions(name) or self._is_trace(value):
                         ledger.execute("DELETE FROM notes WHERE name = ?", [name])
                     elif (pruned := self._pruned(value)) != value:
                         ledger.execute(
@@ -91,24 +94,20 @@ class Traces:
     def _mentions(self, text: str) -> bool:
         return any(name in self._authors for name in _MENTION.findall(text.lower()))
 
-    def _names_removed(self, value: Any) -> bool:
+    def _is_trace(self, value: Any) -> bool:
         """Say whether a value is a removed id or a mention, or a record with one of those as a field."""
         if isinstance(value, str):
-            return value in self._ids or self._mentions(value)
-        if isinstance(value, dict):
-            return any(isinstance(each, str) and self._names_removed(each) for each in value.values())
-        # A list of ids loses single ids, but a keyword's record goes whole.
-        return isinstance(value, list) and any(
-            isinstance(each, str) and self._mentions(each) for each in value
-        )
+            # A status's address names its author, even if it was never stored.
+            is_theirs = value.startswith("http") and author_name(value) in self._authors
+            return value in self._ids or is_theirs or self._mentions(value)
+        fields = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+        texts = [each for each in fields if isinstance(each, str)]
+        # A list of ids is no record: it loses single ids.
+        return len(texts) < len(fields) and any(map(self._is_trace, texts))
 
     def _pruned(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {name: self._pruned(each) for name, each in value.items()}
-        if not isinstance(value, list):
-            return value
-        if all(isinstance(each, str) for each in value):
-            return [each for each in value if not self._names_removed(each)]
-        return [
-            self._pruned(each) for each in value if isinstance(each, str) or not self._names_removed(each)
-        ]
+        if isinstance(value, list):
+            return [self._pruned(each) for each in value if not self._is_trace(each)]
+        return value

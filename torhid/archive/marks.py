@@ -1,8 +1,9 @@
-"""Knowing a post from its copy when a spreadsheet or a float has spoilt one of their ids.
+"""Knowing a removed post from its copy where their ids do not settle it.
 
-A *rounded* id is still near the true one. A *ruined* one, such as 1.61235E+18, tells nothing, and the time
-has to serve. A removed post leaves marks that name its text, its author and its place, and a copy asks for
-the marks that it would have left.
+A row's number is also that of other files' rows. A spreadsheet or a float spoils a long id: a *rounded* one
+is still near the true one, but a *ruined* one, such as 1.61235E+18, tells nothing, and the time has to serve.
+A removed post leaves marks that name its text, its author and its place, and a copy asks for the marks that
+it would have left.
 """
 
 from itertools import product
@@ -14,8 +15,8 @@ from torhid.archive.names import handle
 from torhid.archive.sameness import is_universal
 from torhid.readers.ids import DERIVED, x_time
 
-#: Marks are left by posts with a long id, for their spoilt copies, and the other way round.
-LONG, SPOILT = "long", "spoilt"
+#: Marks are left by a post with a long id for its spoilt copies, the other way round, and by a numbered row.
+LONG, SPOILT, NUMBERED = "long", "spoilt", "numbered"
 
 _ID, _TIME = pl.col("id"), pl.col("created_at")
 _NUMBER = base_id(_ID).cast(pl.Int64, strict=False)
@@ -23,6 +24,8 @@ _IS_LONG = (_NUMBER >= 10**15).fill_null(False)
 _IS_RUINED = _ID.str.starts_with(DERIVED) | (_IS_LONG & (_NUMBER % 10**6 == 0))
 _IS_FLOAT = _NUMBER.cast(pl.Float64).cast(pl.Int64, strict=False).eq_missing(_NUMBER)
 _IS_SPOILT = _IS_RUINED | (_IS_LONG & ((_NUMBER % 100 == 0) | _IS_FLOAT))
+#: Which ids tell nothing of their post.
+IS_NUMBERED = ~is_universal(_ID) & ~_ID.str.starts_with(DERIVED)
 #: For a field that the removed post lacked, and for one that its copy lacks.
 _UNKNOWN, _ANY = pl.lit("?"), pl.lit("*")
 #: A shorter text, with no author and no place, would bar many other posts.
@@ -47,8 +50,10 @@ def _marks(names: list[pl.Expr], places: list[pl.Expr]) -> list[pl.Expr]:
 def marks_left(kind: str) -> tuple[pl.Expr, list[pl.Expr]]:
     """Say which removed posts leave marks of this kind, and give the marks."""
     names, steps = [handle().fill_null(_UNKNOWN), _ANY], (-1, 0, 1)
+    moments = [_moment(step).fill_null(_UNKNOWN) for step in steps]
+    if kind == NUMBERED:
+        return IS_NUMBERED, _marks(names, [*moments, _ANY])
     if kind == LONG:
-        moments = [_moment(step).fill_null(_UNKNOWN) for step in steps]
         return _IS_LONG, _marks(names, [*map(_near, steps), *moments, _ANY])
     places = [pl.coalesce(_near(step), _moment(step), _UNKNOWN) for step in steps]
     is_known = pl.coalesce(handle(), _near(), _moment()).is_not_null()
@@ -59,6 +64,8 @@ def marks_left(kind: str) -> tuple[pl.Expr, list[pl.Expr]]:
 def marks_asked(kind: str) -> tuple[pl.Expr, list[pl.Expr]]:
     """Say which posts may be copies of those that left marks of this kind, and give the marks to ask for."""
     names = [handle().fill_null(_ANY), _UNKNOWN]
+    if kind == NUMBERED:
+        return IS_NUMBERED, _marks(names, [_moment().fill_null(_ANY), _UNKNOWN])
     if kind == LONG:
         places = [pl.coalesce(_near(), _moment(), _ANY), pl.when(_IS_RUINED).then(_UNKNOWN)]
         return _IS_SPOILT, _marks(names, places)
