@@ -36,6 +36,7 @@ def posts(source, **options):
     return torhid.read(source, **options).read(["id", "text", "created_at", "author", "platform"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ids", [None, X_IDS, ["1", "2", "3"]], ids=["none", "x", "numbers"])
 @pytest.mark.parametrize("change", CORRECTIONS, ids=lambda change: next(iter(change)))
 def test_the_archive_holds_what_the_last_options_read(ids, change, tmp_path):

@@ -162,6 +162,19 @@ def test_a_copy_with_a_rounded_id_goes_and_stays_out(identity, more, tmp_path):
     assert import_posts(alike, tmp_path).kept == 3
 
 
+def test_of_posts_that_share_an_id_only_the_authors_own_go(tmp_path):
+    rows = [
+        (X_ID, "hail", "ann"),
+        (X_ID, "hail, retyped", "ann"),
+        (X_ID, "a reply", "bo"),
+        ("1", "ok", "ann"),
+    ]
+    import_posts(table(*rows), tmp_path, platform="x")
+    Store(tmp_path).remove([X_ID, "1"])
+    import_posts(table(("1", "ok", "cy"), ("1", "ok", "ann")), tmp_path, platform="x")
+    assert column(tmp_path, "author") == ["bo", "cy"]
+
+
 def test_a_post_removed_under_a_ruined_id_stays_out_under_its_own(tmp_path):
     import_posts(table(("1.61235E+18", "secret", "ann")), tmp_path)
     Store(tmp_path).remove(column(tmp_path, "id"))

@@ -16,11 +16,12 @@ from torhid.tokens import Mask
 
 #: An account's number or DID. A short number may be that of a respondent in one file.
 _ACCOUNT = r"^(?:\d{6,}$|did:)"
+_TWEET = base_id(pl.col("id")) + " " + pl.col("author")
 
 
 def identifying(part: StoredPart) -> pl.DataFrame:
     """Read the columns by which a post can be named."""
-    wanted = {"id", "author", "platform", FORMER_IDS}
+    wanted = {"id", "author", FORMER_IDS}
     return part.read([name for name in part.columns if name in wanted or key(name) in AUTHOR_KEYS])
 
 
@@ -51,18 +52,14 @@ class Erasure:
         for part in parts:
             rows = np.flatnonzero(self._is_named(posts := identifying(part)))
             named = posts[rows]
-            self._matched.update(named["id"], former_ids(named), named.select(base_id(pl.col("id")))["id"])
-            self._matched.update(*names_of_author(named))
+            self._matched.update(named["id"], former_ids(named), *names_of_author(named))
             found.append(part.read(SCHEMA.names(), rows))
         self._named = pl.concat(found)
         self._of_named = Removals.of_copies(self._named) | Removals.of_texts(self._named, self._shared(parts))
         self.bars = self._of_named
 
     def _is_named(self, posts: pl.DataFrame) -> Mask:
-        own, base = pl.col("id"), base_id(pl.col("id"))
-        # Two copies of a tweet are both kept where they differ too much to be surely one.
-        set_apart = base.is_in(self._ids) & is_universal(base) & (pl.col("platform") == "x")
-        signs = [own.is_in(self._ids), set_apart]
+        signs = [pl.col("id").is_in(self._ids)]
         if FORMER_IDS in posts.columns:
             signs.append(
                 pl.col(FORMER_IDS).list.eval(pl.element().is_in(self._former_ids.to_list())).list.any()
@@ -82,6 +79,9 @@ class Erasure:
     def apply(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Drop the posts that are named, are copies of those, or pass on their words."""
         doomed = self._is_named(posts) | self._of_named.copies(posts) | self._of_named.retweets(posts)
+        # Two copies of a tweet are both kept where they differ too much to be surely one.
+        tweets = self._named.filter(is_universal(pl.col("id")), platform="x").select(_TWEET).to_series()
+        doomed |= posts.select(_TWEET.is_in(tweets.implode()).fill_null(False)).to_series().to_numpy()
         if self.authors:
             credited = credits_in(posts).filter(pl.col("source").is_in(list(self.authors)))
             doomed[credited["index"].to_numpy()] = True
