@@ -126,7 +126,7 @@ def test_a_header_can_be_declared(read, tmp_path):
 
 @pytest.mark.parametrize("place", [0, 2])
 def test_a_line_that_starts_like_a_header_is_still_a_post(place, read):
-    lines = ["Smoke, ash #fire", "Hot, dry", "Wind, rising", "Out, now"]
+    lines = ["Hot, dry", "Smoke, ash #fire", "Wind, rising", "Out, now"]
     lines.insert(place, "message, then call us")
     assert read("\n".join(lines), "posts.txt").to_polars()["text"].to_list() == lines
 

@@ -92,15 +92,17 @@ def _named(
         below = _parsed(lines[number + 1 :], separator)
         fitting = sum(len(row) == len(cells) for row in below)
         regular = len(cells) > 1 and fitting >= 0.8 * len(below)
+        spaced = f"{separator} " in lines[number] and len(cells) > 1
         # A sentence may start with a word such as "Tweet," too.
-        is_sentence = any(len(cell.split()) > 2 for cell in cells) and f"{separator} " in lines[number]
+        is_sentence = any(len(cell.split()) > 2 for cell in cells) and spaced
         believable = (
             is_table or (regular and not is_sentence) or (len(cells) == 1 and not number) or score > 1
         )
         # With no name that we know, a table is still a table, and must not be read as lines.
-        nameless = regular and fitting > 0 and all(re.fullmatch(r"[\w.:]*", cell) for cell in cells)
+        nameless = (
+            regular and fitting > 0 and not spaced and all(re.fullmatch(r"[\w.:]*", cell) for cell in cells)
+        )
         if (score and believable) or (not number and (nameless or (is_table and cells))):
-            spaced = f"{separator} " in lines[number] and len(cells) > 1
             header = Header(distinct_names(cells), number + 1, separator, spaced)
             yield (score, regular, len(cells), -number), header
 

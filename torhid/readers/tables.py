@@ -88,9 +88,7 @@ class TableMapper:
             posts = self._tidied(posts, table, columns, cells("original"))
         if self._reading.traced:
             text_cell = pl.coalesce(pl.col(columns.texts).cast(pl.String))
-            written = pl.struct(
-                cells=pl.struct(pl.all()), text=text_cell, time=cells("time"), clock=cells("clock")
-            )
+            written = pl.struct(cells=pl.struct(pl.all()), text=text_cell)
             posts = posts.with_columns(table.select(written.alias(TRACE)))
         used = [*columns.used_up, LINE]
         if own or table.schema.get("tags") == SCHEMA["tags"]:
