@@ -41,6 +41,9 @@ _NEIGHBOURS = 21
 class File(Protocol):
     """What is imported. See `torhid.archive.inputs.Input`."""
 
+    @property
+    def name(self) -> str: ...
+
     def batches(self, options: Options, account: Account) -> Iterator[pl.DataFrame]: ...
 
     def traced(self, options: Options, account: Account) -> Iterator[pl.DataFrame]: ...
@@ -130,7 +133,9 @@ class Corrections:
     def _matches(self, options: Options, reading: int | None, account: Account) -> pl.DataFrame | None:
         """Find the rows that, read so, are held or were removed. A `reading` of None is that of format 1."""
         guess = (
-            format_1.OldRowGuesser(options, self._file.lines(options)) if reading is None else _as_they_are
+            format_1.OldRowGuesser(self._file.name, options, self._file.lines(options))
+            if reading is None
+            else _as_they_are
         )
         lines, found = [], []
         try:

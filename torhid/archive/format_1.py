@@ -66,7 +66,9 @@ class OldRowGuesser:
     A guess `is_doubtful` if another post could well be the same: it leaves out what told the row apart.
     """
 
-    def __init__(self, options: Options, lines: Iterator[pl.DataFrame]) -> None:
+    def __init__(self, name: str, options: Options, lines: Iterator[pl.DataFrame]) -> None:
+        # A value such as {"$date": …} was not understood, though its cell now looks plain.
+        self._may_be_wrapped = not re.search(r"\.(?:[ct]sv|txt|xlsx?)\b", name.lower())
         self._options, self._derive = options, ids.Deriver()
         self._lines, self._lines_ahead = lines, pl.DataFrame(schema={LINE: pl.Int64, "text": pl.String})
         self._text_place: int | None = None
@@ -107,10 +109,10 @@ class OldRowGuesser:
         own = now["id"].set(now["id"].str.starts_with(ids.DERIVED), None)
         author = self._cell(cells, "author").cast(pl.String).str.strip_chars().str.strip_prefix("@")
         choices = {
-            "id": [own, taken, own.clear(len(own))],
+            "id": [own, taken, own.clear(len(own)) if self._may_be_wrapped else taken],
             "text": [now["text"], written],
             "author": [now["author"], author.replace("", None)],
-            "created_at": [now["created_at"], *self._times(cells), now["created_at"].clear(now.height)],
+            "created_at": [now["created_at"], *self._times(cells)],
         }
         for chosen in product(*map(_distinct, choices.values())):
             guess = dict(zip(choices, chosen, strict=True))
@@ -143,7 +145,7 @@ class OldRowGuesser:
             yield bare.with_columns(text=pieces.str.strip_chars())
 
     def _times(self, cells: pl.DataFrame) -> Iterator[pl.Series]:
-        """Yield the times in either order of day and month, alone and with a clock but not its zone."""
+        """Yield the times in either order of day and month, with a clock but not its zone, and unread."""
         written, clock = self._cell(cells, "time"), self._cell(cells, "clock")
         spellings = [written]
         if clock.count() and clock.name != written.name:
@@ -153,6 +155,8 @@ class OldRowGuesser:
         )
         for each, order in product(spellings, ["mdy"] if is_plain else ["mdy", "dmy"]):
             yield read_times(each, order, self._options.timezone)[0]
+        if self._may_be_wrapped or not is_plain:
+            yield pl.repeat(None, cells.height, dtype=SCHEMA["created_at"], eager=True)
 
 
 def _distinct(choices: list[pl.Series]) -> list[pl.Series]:
