@@ -54,7 +54,9 @@ def is_hashtag(piece: pl.Expr) -> pl.Expr:
 
 def fold(written: pl.Expr) -> pl.Expr:
     """Make the key under which spellings that differ in case or width are one. Accents stay."""
-    lowered = written.str.normalize("NFKC").str.to_lowercase()
+    # Normalising is slow, and changes nothing in ASCII.
+    beyond_ascii = pl.when(written.str.len_bytes() > written.str.len_chars()).then(written)
+    lowered = beyond_ascii.str.normalize("NFKC").fill_null(written).str.to_lowercase()
     same = {"i\u0307": "i", "ı": "i", "ß": "ss", "ς": "σ", "~": "～", " ": "", "\ufe0e": "", "\ufe0f": ""}
     return lowered.str.replace_many(list(same), list(same.values()))
 

@@ -37,7 +37,7 @@ def test_a_text_that_only_looks_garbled_is_left(read):
 
 
 def test_windows_1252_is_read_even_where_it_could_pass_for_utf_8(read):
-    typed = ["„Viel Spaß“", "«\xa0un bon café\xa0»", "déjà\xa0vu… 5 €"]
+    typed = ["„Viel Spaß“", "«\xa0un bon café\xa0»", "déjà\xa0vu… 5 €", "schön, viel Spaß…", "you‰Ûªre"]
     assert texts(read(table({"text": each} for each in typed).decode().encode("cp1252"))) == typed
 
 
@@ -51,6 +51,16 @@ def test_a_cut_character_costs_only_itself(encoding, mark, read, any_blocks):
         "#incêndio\ufffd é já",
         "火事 #incêndio",
     ]
+
+
+@pytest.mark.parametrize(
+    "text", ["inundação é já", "это в воде сейчас", "火事です 逃げて", "سيول في المدينة"]
+)
+def test_a_lost_byte_costs_only_its_character(text, read, any_blocks):
+    whole = text.encode()
+    first = next(place for place, byte in enumerate(whole) if byte > 127)
+    (found,) = texts(read(b"text\n" + whole[:first] + whole[first + 1 :]))
+    assert found.endswith(text[len(whole[:first]) + 1 :])
 
 
 @pytest.mark.parametrize("pack", [zstd.compress, lambda data: bz2.compress(data, 1)])

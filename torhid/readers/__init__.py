@@ -2,6 +2,7 @@
 
 `files` tells containers apart by content. `jsonfiles`, `delimited` and `sheets` take them apart. A service's
 objects are mapped in `x`, `bluesky`, `mastodon` and `scrapers`; a tool's table is one entry in `layouts`.
+Any other table is mapped by `tables`, once `columns` has found its columns by name, or `guesses` by cells.
 """
 
 from torhid.readers.account import Account, Rejected

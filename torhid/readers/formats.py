@@ -83,9 +83,9 @@ def posts_frame(posts: Sequence[Post]) -> pl.DataFrame:
     """Put mapped posts in the post schema. A damaged id is null. Authors' numbers follow as `author_id`."""
     given = dict(zip(Post._fields, zip(*posts, strict=True), strict=True)) if posts else {}
     for name in ("id", "created_at", "author_id"):
-        given[name] = tuple(
-            each if each is None or isinstance(each, str) else str(bare(each)) for each in given.get(name, ())
-        )
+        values = given.setdefault(name, ())
+        if not {str, type(None)}.issuperset(map(type, values)):
+            given[name] = tuple(None if each is None else str(bare(each)) for each in values)
     frame = pl.DataFrame(
         [
             pl.Series(name, given.get(name, ()), pl.String if name == "created_at" else kind)

@@ -163,16 +163,10 @@ def _by_value(blocks: Iterable[str], reading: Reading) -> Iterator[Values]:
                 end = text.find(f"\n{indent}{{", start)
                 if end < 0 and block:
                     break
-                # Up to there, only the broken value's own line can hold others.
+                # Where the next value was found, only the broken one's own line can hide others.
                 fault = getattr(error, "pos", start)
-                _check_no_more(
-                    text,
-                    start,
-                    len(text) if end < 0 else max(text.find("\n", fault), fault),
-                    line,
-                    error,
-                    reading,
-                )
+                unread = len(text) if end < 0 else max(text.find("\n", fault), fault)
+                _check_no_more(text, start, unread, line, error, reading)
                 reading.reject(line, _reason(error))
                 end = end if end >= 0 else len(text)
             line, at = line + text.count("\n", start, end), end

@@ -34,8 +34,12 @@ _UNPACKERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
     ),
 }
 _CUT_CHARACTER = (b"\xf0\x9f", b"\xe2\x80")
-# A quotation is taken whole, since the end of „Spaß“ or « café » would pass for UTF-8.
-_WESTERN = re.compile(rb'\x84[^\r\n"]{,999}?\x93|\x93[^\r\n"]{,999}?\x94|\xab[^\r\n"]{,999}?\xbb|.', re.S)
+# A stray byte takes the rest of its line along, since the end of „Spaß“ would pass for UTF-8. It stops at
+# bytes that no Western text has in a row, and at a character that the next chunk may complete.
+_WESTERN = re.compile(
+    rb"(?s:.)(?:(?![\xc2-\xc5\xce-\xd1\xe2\xf0][\x80-\xbf]|[\xe3-\xe8][\x80-\xbf]{2}"
+    rb"|(?:[\xc2-\xf4][\x80-\xbf]{1,3}){2}|[\xc2-\xf4][\x80-\xbf]{0,2}\Z)[^\r\n])*"
+)
 _met_western = ContextVar("met_western", default=False)
 
 
@@ -76,11 +80,13 @@ def check_inflation(unpacked: int, packed: int, reading: Reading) -> None:
 
 def _stray_bytes(error: Any) -> tuple[str, int]:
     """Say what undecodable bytes stand for: one damaged character, or Windows-1252 in place of UTF-8."""
+    from bs4.dammit import UnicodeDammit
+
     stray = _WESTERN.match(error.object, error.start)
     if not stray or error.encoding != "utf-8" or error.object.startswith(_CUT_CHARACTER, error.start):
         return "\ufffd", error.end
     _met_western.set(True)
-    return stray[0].decode("cp1252", "replace"), stray.end()
+    return UnicodeDammit(stray[0], ["windows-1252", "latin-1"]).unicode_markup or "", stray.end()
 
 
 codecs.register_error("torhid", _stray_bytes)

@@ -183,7 +183,10 @@ class TableMapper:
         timed = posts["created_at"].count()
         # A user who names the encoding has said what the letters are.
         mend = partial(repaired, twice_encoded=not self._reading.options.encoding)
-        mended, author = mend(posts["text"]), pl.lit(mend(posts["author"]))
+        mended, author = (
+            mend(posts["text"]),
+            pl.lit(mend(posts["author"]) if "author" in columns.named else posts["author"]),
+        )
         posts = posts.with_columns(
             text=mended.zip_with(plain, unescape(mended)),
             author=pl.when(~author.is_in(_TAKEN_DOWN)).then(author.str.strip_prefix("@")),

@@ -27,11 +27,11 @@ def _v1_text(tweet: Record) -> str:
 
 
 def _is_v1(tweet: Record) -> bool:
-    nested = any(
-        isinstance(tweet.get(key), dict) for key in ("entities", "extended_tweet", "retweeted_status")
-    )
-    with_user = "id_str" in tweet and isinstance(tweet.get("user"), dict)
-    return ("text" in tweet or "full_text" in tweet) and (nested or with_user)
+    if "text" not in tweet and "full_text" not in tweet:
+        return False
+    if "id_str" in tweet and isinstance(tweet.get("user"), dict):
+        return True
+    return any(isinstance(tweet.get(key), dict) for key in ("entities", "extended_tweet", "retweeted_status"))
 
 
 def _v1(tweet: Record) -> Iterator[Post]:
