@@ -44,16 +44,26 @@ def first_copies(tokens: Tokens) -> Rows:
     return np.sort(np.unique(copy_keys(tokens), return_index=True)[1])
 
 
+def wording_keys(tokens: Tokens) -> Hashes:
+    """Give each post a key that it shares with the posts of just the same words: its `Wordings.whole`."""
+    codes, offsets = _words(tokens)
+    return _sums(hash_strings(tokens.vocabulary)[codes], offsets)
+
+
+def _words(tokens: Tokens) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    vocabulary = tokens.vocabulary
+    is_word = (vocabulary.str.contains(r"^[^@]*\p{L}") & (vocabulary != "rt")).to_numpy()[tokens.codes]
+    return tokens.codes[is_word], np.concatenate([[0], np.cumsum(is_word)])[tokens.offsets]
+
+
 def wordings(tokens: Tokens) -> Wordings:
     """Hash each post's words, then all but its rarest word, then its opening words.
 
     Mentions, numbers, emoji and the retweet mark are left out: copies differ in them.
     """
     vocabulary = tokens.vocabulary
-    is_word = (vocabulary.str.contains(r"^[^@]*\p{L}") & (vocabulary != "rt")).to_numpy()[tokens.codes]
-    offsets = np.concatenate([[0], np.cumsum(is_word)])[tokens.offsets]
-    codes, lengths = tokens.codes[is_word], np.diff(offsets)
-    token_hashes = hash_strings(vocabulary)
+    codes, offsets = _words(tokens)
+    lengths, token_hashes = np.diff(offsets), hash_strings(vocabulary)
     hashes = token_hashes[codes]
     whole = _sums(hashes, offsets)
     long = lengths >= _OPENING_WORDS

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from torhid import methods
 from torhid.archive import Archive, Recording, Source
 from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
-from torhid.methods.contract import Method, Request
+from torhid.methods.contract import Finding, GroupDecision, Method, Request, too_few_posts
+from torhid.methods.settings import Settings
 from torhid.query import QueryLike, parse
 from torhid.reading import read
 from torhid.tokens import Mask
 from torhid.topic.model import Model, describe
-from torhid.topic.request import check_labelled_posts, checked_request, seed_posts, unmatched
+from torhid.topic.request import (
+    check_labelled_posts,
+    checked_request,
+    checked_verdicts,
+    seed_posts,
+    split_decisions,
+    unmatched,
+)
 from torhid.topic.study import record
 from torhid.topic.topic import FittedTopic, checked_cutoff
 
@@ -43,10 +53,12 @@ class Topic(FittedTopic):
         reject: QueryLike = (),
         exclude: QueryLike = (),
         labels: Mapping[str, bool] | None = None,
+        groups: Mapping[str, bool | None] | None = None,
     ) -> Topic:
         """Fit again on the same posts, with these directions added to the earlier ones.
 
-        Accepting a term undoes its rejection, and the reverse. See `torhid.expand` for what each does.
+        Accepting a term undoes its rejection, and the reverse. `groups` takes some of this topic's `groups`
+        in (True) or out (False), or undoes a decision (None). See `torhid.expand` for the others.
         """
         asked = describe(self.request)
         new = describe(Request(self.request.seed, parse(exclude), parse(accept), parse(reject)))
@@ -55,11 +67,32 @@ class Topic(FittedTopic):
             asked[name] = [term for term in asked[name] if _bare(term) not in undone] + new[name]
         asked["exclude"] += new["exclude"]
         asked["labels"] |= dict(labels if labels is not None else {})
-        asked |= asdict(self.settings)
-        refined = expand(posts=self.archive, method=self._chosen, cutoff=self.cutoff, **asked)
-        # The posts are still those that the source gave, with whatever gaps it reported.
-        notices = (*self._source_notices, *refined.notices)
-        return replace(refined, notices=notices, source=self.source, _source_notices=self._source_notices)
+        del asked["groups"]
+        request = replace(checked_request(**asked), groups=self._decisions(groups))
+        refined = _fitted(request, self.archive, self._chosen, self.settings, self.cutoff, self.finding)
+        # A person may have seen these groups, and go on to name another of them.
+        seen = {each.name: each for each in vars(self).get("grouping", ())}
+        return replace(
+            refined,
+            # The posts are still those that the source gave, with whatever gaps it reported.
+            notices=(*self._source_notices, *refined.notices),
+            source=self.source,
+            earlier_groups={**self.earlier_groups, **seen},
+            _source_notices=self._source_notices,
+        )
+
+    def _decisions(self, groups: Mapping[str, bool | None] | None) -> dict[str, GroupDecision]:
+        """Add these decisions to the earlier ones. A post that two groups have goes with the later."""
+        decisions = dict(self.request.groups)
+        for name, kept in checked_verdicts(groups).items():
+            wordings = (decisions.pop(name) if name in decisions else self.group(name)).wordings
+            if kept is not None:
+                decisions = {
+                    other: GroupDecision.of(each.kept, np.setdiff1d(each.wordings, wordings))
+                    for other, each in decisions.items()
+                }
+                decisions[name] = GroupDecision.of(kept, wordings)
+        return decisions
 
     @property
     def study(self) -> dict[str, Any]:
@@ -86,6 +119,7 @@ def expand(
     accept: QueryLike | None = (),
     reject: QueryLike | None = (),
     labels: Mapping[str, bool] | None = None,
+    groups: Mapping[str, Any] | None = None,
     cutoff: float = 0.5,
     random_state: int = 0,
     client: Any = None,
@@ -98,7 +132,7 @@ def expand(
     seed : str or list of str
         A query such as ``"#preterm"``. Several are ORed.
     posts : Archive, live source, or anything that `torhid.read` takes
-    method : {"auto", "torhid", "f-torhid", "tweetretriever", "seed", "cooccurrence"}, or a `Method`
+    method : {"auto", "torhid", "f-torhid", "tweetretriever", "seed", "search", "cooccurrence"}, or a `Method`
     exclude : str or list of str
         Queries whose posts are left out, even if they have the seed.
     accept : str or list of str
@@ -107,6 +141,9 @@ def expand(
         Terms known not to belong. They are not listed, and `auto` never keeps a post because of them.
     labels : mapping of post id to bool
         Posts known to be on or off topic. They are kept or left out, and `auto` learns from them.
+    groups : mapping of name to bool
+        Groups to take in or leave out, of those that the topic has without this argument. A study's record
+        of such decisions is taken too.
     cutoff : float
         The least score of a kept post.
     random_state : int
@@ -123,48 +160,79 @@ def expand(
     >>> len(topic.hashtags)
     3
     """
-    chosen = fitted = methods.get(method)
+    chosen = methods.get(method)
     options, cutoff = chosen.settings.of(settings), checked_cutoff(cutoff)
-    request = checked_request(seed, exclude, accept, reject, labels, random_state)
+    recorded, named = split_decisions(groups)
+    request = replace(checked_request(seed, exclude, accept, reject, labels, random_state), groups=recorded)
     source = posts if isinstance(posts, Source) else read(posts)
-    described, notices = None, []
-    source_notices: tuple[str, ...] = ()
     if isinstance(source, Archive):
-        archive = source if client is None else on_cluster(source, client)
-        seeded = seed_posts(request, archive)
-        check_labelled_posts(request, archive)
-        notices += unmatched(request, archive)
-        usable = int(((seeded | archive.mask(request.accept)) & ~archive.mask(request.exclude)).sum())
-        if chosen.learns and usable + sum(request.labels.values()) < MIN_SEED_POSTS:
-            notices.append(
-                f"Too few posts have the seed to learn from ({usable}; {chosen.name} needs "
-                f"{MIN_SEED_POSTS}), so only those are returned. Add seeds, or try the word without its #."
-            )
-            fitted = methods.get("seed")
-        finding = fitted.fit(request, archive, options if fitted is chosen else fitted.settings())
-    elif chosen.gather is None:
+        topic = _fitted(
+            request, source if client is None else on_cluster(source, client), chosen, options, cutoff
+        )
+    else:
+        topic = _gathered(request, Recording(source), chosen, options, cutoff)
+    return topic.refine(groups=named) if named else topic
+
+
+def _fitted(
+    request: Request,
+    archive: Archive,
+    chosen: Method[Any],
+    settings: Settings,
+    cutoff: float,
+    earlier: Finding | None = None,
+) -> Topic:
+    seeded = seed_posts(request, archive)
+    check_labelled_posts(request, archive)
+    notices, fitted = unmatched(request, archive), chosen
+    usable = int(((seeded | archive.mask(request.accept)) & ~archive.mask(request.exclude)).sum())
+    if chosen.learns and usable + sum(request.labels.values()) < MIN_SEED_POSTS:
+        notices.append(too_few_posts(usable, chosen.name, MIN_SEED_POSTS))
+        fitted = methods.get("seed")
+    finding = earlier.revise(request) if earlier and earlier.revise else None
+    finding = finding or fitted.fit(request, archive, settings if fitted is chosen else fitted.settings())
+    return topic_of(
+        Model(fitted.name, request, finding.scorer, cutoff), finding, archive, chosen, settings, notices
+    )
+
+
+def _gathered(
+    request: Request, recording: Recording, chosen: Method[Any], settings: Settings, cutoff: float
+) -> Topic:
+    if chosen.gather is None:
         raise TorhidError(
             f"The method {chosen.name} cannot search a live source. Collect the posts first (torhid collect)."
         )
-    else:
-        recording = Recording(source)
-        finding = chosen.gather(request, recording, options)
-        archive = recording.seen()
-        described, source_notices = recording.meter.describe(), tuple(recording.meter.notices)
-        seeded = seed_posts(request, archive)
-    model = Model(fitted.name, request, finding.scorer, cutoff)
+    finding = chosen.gather(request, recording, settings)
+    model, notices = Model(chosen.name, request, finding.scorer, cutoff), tuple(recording.meter.notices)
+    topic = topic_of(model, finding, recording.seen(), chosen, settings, notices)
+    return replace(topic, source=recording.meter.describe(), _source_notices=notices)
+
+
+def topic_of(
+    model: Model,
+    finding: Finding,
+    archive: Archive,
+    method: Method[Any],
+    settings: Settings,
+    notices: Sequence[str],
+) -> Topic:
+    """Score an archive with a fitted model."""
+    seeded = seed_posts(model.request, archive)
     return Topic(
-        method=chosen.name,
+        method=method.name,
         archive=archive,
         model=model,
-        settings=options,
+        settings=settings,
         finding=finding,
         scores=model.scores(archive),
         seeded=seeded,
-        notices=(*source_notices, *notices, *_about_the_posts(archive, seeded), *finding.notices),
-        source=described,
-        _chosen=chosen,
-        _source_notices=source_notices,
+        notices=(*notices, *_about_the_posts(archive, seeded), *finding.notices),
+        source=None,
+        earlier_groups={},
+        given_groups=None,
+        _chosen=method,
+        _source_notices=(),
     )
 
 
@@ -172,8 +240,7 @@ def _about_the_posts(archive: Archive, seeded: Mask) -> Iterator[str]:
     if seeded.mean() > SATURATED:
         yield (
             f"{seeded.mean():.0%} of the posts have the seed, so nothing can be said about the posts that it "
-            "misses. To look wider, collect the hashtags listed here too (torhid collect), or add "
-            "everyday posts of the same days."
+            "misses. To look wider, collect the hashtags listed here too (torhid collect)."
         )
     if archive.invented:
         yield "These posts are invented. They show how torhid works and are evidence of nothing."

@@ -19,3 +19,8 @@ def shuffle_keys(hashes: NDArray[np.uint64], random_state: int) -> NDArray[np.ui
     keys ^= keys >> np.uint64(32)
     keys *= np.uint64(0xD6E8FEB86659FD93)
     return keys
+
+
+def lots(hashes: NDArray[np.uint64], random_state: int) -> NDArray[np.float32]:
+    """Give each hashed item a seeded number from 0 up to 1."""
+    return (shuffle_keys(hashes, random_state) >> np.uint64(40)).astype(np.float32) / np.float32(2**24)

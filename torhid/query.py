@@ -34,8 +34,7 @@ class Query:
 
     def mask(self, tokens: Tokens) -> Mask:
         """Say which posts match."""
-        terms = list({*self.terms(), *self.terms(negated=True)})
-        return self._evaluate(dict(zip(terms, find_terms(terms, tokens), strict=True)), len(tokens))
+        return next(masks([self], tokens))
 
 
 @dataclass(frozen=True)
@@ -237,6 +236,13 @@ def matched_tokens(*queries: Query) -> list[str]:
 
 def _forms(token: str) -> list[str]:
     return [token] if token[0] in "#@" else [token, f"#{token}"]
+
+
+def masks(queries: Sequence[Query], tokens: Tokens) -> Iterator[Mask]:
+    """Say which posts match each query, in one pass over the tokens."""
+    terms = list({term for query in queries for term in (*query.terms(), *query.terms(negated=True))})
+    found = dict(zip(terms, find_terms(terms, tokens), strict=True))
+    return (query._evaluate(found, len(tokens)) for query in queries)
 
 
 def find_terms(terms: Sequence[Term], tokens: Tokens) -> list[Rows]:

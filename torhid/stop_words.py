@@ -14,9 +14,31 @@ def stop_words(tokens: Tokens) -> list[str]:
     >>> stop_words(Tokens.of(pl.Series(["RT the river and the bridge"])))
     ['the', 'and', 'rt']
     """
-    used = tokens.occurrences().join(_lists(), on="term").sort("count", "term", descending=[True, False])
-    totals = used.group_by("language").agg(pl.col("count").sum()).sort("count", "language", descending=True)
-    return used.join(totals.head(1), on="language", how="semi", maintain_order="left")["term"].to_list()
+    return _used(tokens).filter(language=language_of(tokens))["term"].to_list()
+
+
+def language_of(tokens: Tokens) -> str:
+    """Name the language whose stop words these posts use most, or give an empty name if they use none."""
+    totals = _used(tokens).group_by("language").agg(pl.col("count").sum())
+    return next(iter(totals.sort("count", "language", descending=True)["language"]), "")
+
+
+def stop_words_by_language(tokens: Tokens) -> list[str]:
+    """Return the stop words that these posts use: those of their main language, and any short one.
+
+    Other languages' longer stop words are often real words of this one.
+    """
+    used = _used(tokens)
+    fit = (pl.col("language") == language_of(tokens)) | (pl.col("term").str.len_chars() <= 2)
+    # A second language shows in stop words that are common here.
+    others = used.filter(~pl.col("term").is_in(used.filter(fit)["term"].implode()))
+    totals = others.group_by("language").agg(pl.col("count").sum(), kinds=pl.len())
+    second = totals.filter(pl.col("count") >= len(tokens) / 20, pl.col("kinds") >= 40)["language"]
+    return used.filter(fit | pl.col("language").is_in(second.implode()))["term"].unique().to_list()
+
+
+def _used(tokens: Tokens) -> pl.DataFrame:
+    return tokens.occurrences().join(_lists(), on="term").sort("count", "term", descending=[True, False])
 
 
 def stop_words_of_any_language() -> list[str]:

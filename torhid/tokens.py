@@ -31,6 +31,13 @@ def spans(starts: Rows, lengths: Rows) -> NDArray[np.int64]:
     return joined + np.arange(len(joined))
 
 
+def unaccented(tokens: pl.Series) -> pl.Series:
+    """Strip the accents of alphabets."""
+    accented = (tokens.str.len_bytes() > tokens.str.len_chars()).arg_true()
+    plain = tokens.gather(accented).str.normalize("NFD").str.replace_all(r"[\u0300-\u036f]", "")
+    return tokens.clone().scatter(accented, plain)
+
+
 def _offsets(lengths: Rows) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 

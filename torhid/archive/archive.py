@@ -15,7 +15,7 @@ from torhid.archive.part import PART_SIZE, MemoryPart, Part, RowsPart
 from torhid.hashing import shuffle_keys
 from torhid.posts import INVENTED, SCHEMA, Moment, conform, to_utc, within
 from torhid.progress import track
-from torhid.query import NOTHING, Query, QueryLike, parse
+from torhid.query import NOTHING, Query, QueryLike, masks, parse
 from torhid.tokens import Mask, Rows, Tokens
 
 if TYPE_CHECKING:
@@ -88,6 +88,14 @@ class Archive:
             return np.zeros(len(self), bool)
         return np.concatenate(list(self.map(partial(_matches, parsed, since, until))))
 
+    def rows_matching(self, queries: Sequence[Query]) -> list[Rows]:
+        """Return the sorted rows that match each query, in one pass over the posts."""
+        found = list(self.map(partial(_matching_rows, queries)))
+        return [
+            np.concatenate([rows + start for rows, start in zip(shares, self._starts, strict=False)])
+            for shares in zip(*found, strict=True)
+        ]
+
     def read(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
         """Return these columns of these rows, in the order given; all of them by default."""
         if rows is None:
@@ -130,10 +138,14 @@ class Archive:
         hashes = self.hashes if rows is None else self.hashes[rows]
         return f"{len(hashes)}-{int(hashes.sum()):016x}"
 
-    def shuffled(self, rows: Rows | None = None, random_state: int = 0) -> Rows:
-        """Put these rows (all by default) in a seeded order that depends on the posts alone."""
+    def shuffled(self, rows: Rows | None = None, random_state: int = 0, limit: int | None = None) -> Rows:
+        """Put these rows (all by default) in a seeded order that depends on the posts alone, up to `limit`."""
         rows = np.arange(len(self)) if rows is None else rows
-        return rows[np.argsort(shuffle_keys(self.hashes[rows], random_state))]
+        keys = shuffle_keys(self.hashes[rows], random_state)
+        if limit is not None and limit < len(rows):
+            first = np.argpartition(keys, limit)[:limit]
+            rows, keys = rows[first], keys[first]
+        return rows[np.argsort(keys)]
 
     @cached_property
     def invented(self) -> bool:
@@ -222,6 +234,10 @@ def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
     for name in lists:
         table[name] = pd.Series(frame[name].to_list(), dtype=object)
     return table
+
+
+def _matching_rows(queries: Sequence[Query], part: Part) -> list[Rows]:
+    return [np.flatnonzero(mask) for mask in masks(queries, part.tokens)]
 
 
 def _matches(query: Query, since: Moment | None, until: Moment | None, part: Part) -> Mask:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,9 @@ PART_SIZE = 250_000
 
 class Part(ABC):
     """Posts in the schema of `torhid.posts`, with what is derived from them. It can be pickled."""
+
+    #: The file that holds the posts, if any. What is derived from them may be kept beside it.
+    path: Path | None = None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -68,6 +72,7 @@ class RowsPart(Part):
     def __init__(self, whole: Part, rows: Rows) -> None:
         self._whole = whole
         self._rows = rows
+        self.path = whole.path
 
     def __len__(self) -> int:
         return len(self._rows)

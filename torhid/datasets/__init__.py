@@ -14,6 +14,15 @@ from torhid.datasets.invented import sample, sample_corpus
 from torhid.datasets.nltk_corpora import opinion_lexicon, reuters
 from torhid.datasets.pools import background, crisislex, text_pool, timed_pool
 from torhid.datasets.rivals import gop_debate, nfl, sxsw
+from torhid.datasets.subjects import (
+    candidates_pool,
+    causes_pool,
+    commodities_pool,
+    finance_pool,
+    health_news,
+    issues_pool,
+    stance,
+)
 from torhid.errors import TorhidError
 
 _LOADERS = {
@@ -26,6 +35,13 @@ _LOADERS = {
     "sxsw": sxsw,
     "gop-debate": gop_debate,
     "reuters": reuters,
+    "stance": stance,
+    "health-news": health_news,
+    "issues": issues_pool,
+    "candidates": candidates_pool,
+    "causes": causes_pool,
+    "finance": finance_pool,
+    "commodities": commodities_pool,
 }
 NAMES = tuple(_LOADERS)
 
@@ -42,14 +58,21 @@ __all__ = [
     "Corpus",
     "CorpusTask",
     "background",
+    "candidates_pool",
+    "causes_pool",
+    "commodities_pool",
     "crisislex",
+    "finance_pool",
     "gop_debate",
+    "health_news",
+    "issues_pool",
     "load",
     "nfl",
     "opinion_lexicon",
     "reuters",
     "sample",
     "sample_corpus",
+    "stance",
     "sxsw",
     "text_pool",
     "timed_pool",

@@ -49,6 +49,11 @@ def fetch(entry: Entry) -> Path:
     return path
 
 
+def lines_of(entry: Entry) -> list[str]:
+    """Return the lines of a file in UTF-8."""
+    return fetch(entry).read_text(encoding="utf-8").removesuffix("\n").split("\n")
+
+
 def download(url: str, sha256: str | None, path: Path, wanted: Path | None = None) -> None:
     """Download a file whole or not at all. `wanted` is the file to tell the user of, if not this one."""
     import pooch

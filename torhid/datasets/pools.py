@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from torhid.datasets.corpus import Corpus, CorpusTask, as_topics
-from torhid.datasets.downloads import Entry, attribution, entries, fetch
+from torhid.datasets.downloads import Entry, attribution, entries, fetch, lines_of
 from torhid.hashing import hash_strings
 from torhid.readers.entities import unescape
 from torhid.readers.ids import x_time
@@ -19,7 +19,7 @@ def crisislex() -> Corpus:
     Labels: `topics` (the event, if the crowd found the post related to it), `collection` (the event
     whose file holds the post), `label` (the crowd's own words) and `original_id`.
     """
-    return Corpus.of("crisislex", _crisis_posts(), _tasks(), *attribution("crisislex"))
+    return Corpus.of("crisislex", _crisis_posts(), tasks_of("crisislex"), *attribution("crisislex"))
 
 
 def background() -> Corpus:
@@ -29,18 +29,24 @@ def background() -> Corpus:
 
 def timed_pool() -> Corpus:
     """Load `crisislex` shuffled and with new ids, so that a method has only text and time to go by."""
-    return Corpus.of("timed-pool", _disguised(_crisis_posts()), _tasks(), *attribution("crisislex"))
+    return Corpus.of(
+        "timed-pool", disguised(_crisis_posts()), tasks_of("crisislex"), *attribution("crisislex")
+    )
 
 
 def text_pool() -> Corpus:
     """Load `crisislex` without its times and diluted with `background`, shuffled and with new ids."""
     posts = pl.concat([_crisis_posts().drop("created_at"), _everyday_posts()], how="diagonal")
-    return Corpus.of("text-pool", _disguised(posts), _tasks(), *attribution("crisislex", "background"))
+    return Corpus.of(
+        "text-pool", disguised(posts), tasks_of("crisislex"), *attribution("crisislex", "background")
+    )
 
 
-def _tasks() -> tuple[CorpusTask, ...]:
+def tasks_of(pool: str) -> tuple[CorpusTask, ...]:
+    """List the topics of a benchmark pool, each with its seed."""
     with Path(__file__).with_name("tasks.csv").open(encoding="utf-8", newline="") as rows:
-        return tuple(CorpusTask(row["event"], f"#{row['seed']}") for row in csv.DictReader(rows))
+        listed = [row for row in csv.DictReader(rows) if row["pool"] == pool]
+    return tuple(CorpusTask(row["event"], row["seed"]) for row in listed)
 
 
 def _crisis_posts() -> pl.DataFrame:
@@ -64,8 +70,7 @@ def _event_posts(entry: Entry) -> pl.DataFrame:
 
 
 def _everyday_posts() -> pl.DataFrame:
-    files = (fetch(entry).read_text(encoding="utf-8") for entry in entries("background"))
-    texts = [line for file in files for line in file.removesuffix("\n").split("\n")]
+    texts = [line for entry in entries("background") for line in lines_of(entry)]
     number = pl.format("background-{}", pl.int_range(pl.len()))
     return pl.DataFrame({"text": unescape(pl.Series(texts))}).select(
         "text",
@@ -76,6 +81,7 @@ def _everyday_posts() -> pl.DataFrame:
     )
 
 
-def _disguised(posts: pl.DataFrame) -> pl.DataFrame:
+def disguised(posts: pl.DataFrame) -> pl.DataFrame:
+    """Shuffle posts and give them new ids, so that neither tells a method anything."""
     shuffled = posts[np.argsort(hash_strings(posts["id"]), kind="stable")]
     return shuffled.with_columns(id=pl.format("p{}", pl.int_range(pl.len()).cast(pl.String).str.zfill(6)))

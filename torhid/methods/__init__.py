@@ -12,6 +12,7 @@ _MODULES = {
     "f-torhid": "figueiredo.fast",
     "tweetretriever": "vanderveen.tweetretriever",
     "seed": "seed",
+    "search": "search",
     "cooccurrence": "cooccurrence",
 }
 NAMES = tuple(_MODULES)

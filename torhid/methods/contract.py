@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from torhid.archive import Archive, Part, Recording
+from torhid.copies import Hashes
 from torhid.methods.settings import Settings
+from torhid.methods.spellings import Spelling
 from torhid.query import NOTHING, Query
 from torhid.tokens import Rows
 
@@ -20,6 +22,23 @@ if TYPE_CHECKING:
 
 Scores = NDArray[np.float32]
 S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class GroupDecision:
+    """A person's decision on a group of posts. It holds their wordings, so that it outlasts any refit."""
+
+    kept: bool
+    packed: bytes
+
+    @classmethod
+    def of(cls, kept: bool, wordings: Hashes) -> GroupDecision:
+        return cls(kept, np.unique(wordings).astype("<u8").tobytes())
+
+    @property
+    def wordings(self) -> Hashes:
+        """The sorted `torhid.copies.wording_keys` of the group's posts."""
+        return np.frombuffer(self.packed, "<u8")
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,8 @@ class Request:
         Terms that are not listed and are no evidence for a post.
     labels : mapping of post id to bool
         People's decisions on single posts, which overrule all else.
+    groups : mapping of name to GroupDecision
+        Their decisions on groups of posts without the seed.
     """
 
     seed: Query
@@ -46,6 +67,7 @@ class Request:
     reject: Query = NOTHING
     labels: Mapping[str, bool] = field(default_factory=dict)
     random_state: int = 0
+    groups: Mapping[str, GroupDecision] = field(default_factory=dict)
 
 
 class Scorer(Protocol):
@@ -68,6 +90,21 @@ def ranking(terms: Sequence[str] = (), scores: Sequence[float] = (), **columns: 
     )
 
 
+def too_few_posts(posts: int, method: str, needed: int) -> str:
+    """Say why a method added nothing to the seed's posts."""
+    return (
+        f"Too few posts have the seed to learn from ({posts}; {method} needs {needed}), so only those are "
+        "returned. Add seeds."
+    )
+
+
+class Meanings(NamedTuple):
+    """The sentence `vectors` of some `rows` of the archive."""
+
+    rows: Rows
+    vectors: NDArray[np.float32]
+
+
 @dataclass(frozen=True)
 class Finding:
     """What a method found.
@@ -81,6 +118,14 @@ class Finding:
         ``graph["weight_means"]`` says in words what that counts.
     details : dict
         The method's own intermediate results, for notebooks. They are not saved.
+    spellings, meanings : optional
+        The seed's spellings in the archive and some posts' vectors, if the method has them at hand.
+    wider : ndarray
+        The wordings of posts that a wider reading of the topic would add. They become one group.
+    versions : dict
+        What else the result depends on, for the study to record.
+    revise : callable, optional
+        A quick way to what `fit` would find for another request on the same posts. It may give None.
     """
 
     scorer: Scorer
@@ -90,6 +135,11 @@ class Finding:
     network: nx.DiGraph[str] | None = None
     notices: Sequence[str] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+    spellings: Sequence[Spelling] | None = None
+    meanings: Meanings | None = None
+    wider: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
+    versions: Mapping[str, str] = field(default_factory=dict)
+    revise: Callable[[Request], Finding | None] | None = None
 
 
 @dataclass(frozen=True)

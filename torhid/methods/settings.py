@@ -22,6 +22,12 @@ def setting(
     )
 
 
+def constant(default: float, help: str, *, low: float = 0, high: float = math.inf) -> Any:
+    """Declare a number of the method itself. It is set and saved like a setting, but no form offers it."""
+    declared = setting(default, help, low=low, high=high)
+    return field(default=default, metadata={**declared.metadata, "constant": True})
+
+
 @dataclass(frozen=True)
 class Settings:
     """The base of each method's settings. Fields are `bool`, `int`, `float` or `str`, or one of them or None.
@@ -35,6 +41,11 @@ class Settings:
             object.__setattr__(self, each.name, _checked(each, hints[each.name], getattr(self, each.name)))
 
     @classmethod
+    def offered(cls) -> list[Field[Any]]:
+        """List the settings that users choose, without the method's constants."""
+        return [each for each in fields(cls) if not each.metadata.get("constant")]
+
+    @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Make settings from names that a user typed."""
         names = [each.name for each in fields(cls)]
@@ -42,7 +53,8 @@ class Settings:
         for name in given:
             if name not in names:
                 close = get_close_matches(name, names, 1)
-                advice = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(names) or 'none'}."
+                offered = ", ".join(each.name for each in cls.offered())
+                advice = f"Did you mean {close[0]}?" if close else f"It has: {offered or 'none'}."
                 raise TorhidError(f"This method has no setting {name!r}. {advice}")
         return cls(**given)
 

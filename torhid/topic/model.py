@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import zipfile
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -15,18 +17,19 @@ import polars as pl
 from torhid import methods
 from torhid.archive import Archive, Part
 from torhid.archive.archive import to_pandas
+from torhid.copies import wording_keys
 from torhid.errors import TorhidError
-from torhid.methods.contract import Method, Request, Scorer, Scores
+from torhid.methods.contract import GroupDecision, Method, Request, Scorer, Scores
 from torhid.methods.matching import matched_terms
 from torhid.query import Or, parse
 from torhid.reading import read
-from torhid.tokens import Rows
+from torhid.tokens import Mask, Rows, Tokens
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MODEL_FILE = "model.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _QUERIES = ("seed", "exclude", "accept", "reject")
 
 
@@ -34,7 +37,17 @@ def describe(request: Request) -> dict[str, Any]:
     """Write a request as JSON values, under the names that `expand` takes."""
     queries = {name: getattr(request, name) for name in _QUERIES}
     listed = {name: list(map(str, Or.members(q))) for name, q in queries.items()}
-    return {**listed, "labels": dict(sorted(request.labels.items())), "random_state": request.random_state}
+    groups = {
+        name: {"kept": each.kept, "wordings": b64encode(each.packed).decode()}
+        for name, each in request.groups.items()
+    }
+    labels = dict(sorted(request.labels.items()))
+    return {**listed, "labels": labels, "groups": groups, "random_state": request.random_state}
+
+
+def recorded_decision(record: Mapping[str, Any]) -> GroupDecision:
+    """Read a decision on a group as `describe` wrote it."""
+    return GroupDecision.of(bool(record["kept"]), np.frombuffer(b64decode(record["wordings"]), "<u8"))
 
 
 @dataclass(frozen=True)
@@ -76,6 +89,8 @@ class Model:
         """Score a part. Directions give exactly 0 or 1, so that no cut-off overrules them."""
         request, tokens = self.request, part.tokens
         scores = self.scorer.score(part).astype(np.float32)
+        for name, members in self._groups(tokens).items():
+            scores[members] = request.groups[name].kept
         scores[Or.of([request.seed, request.accept]).mask(tokens)] = 1
         scores[request.exclude.mask(tokens)] = 0
         if request.labels:
@@ -100,6 +115,9 @@ class Model:
         ):
             terms = matched_terms(query, tokens).fill_null(str(query))
             reasons.append(pl.when(pl.Series(query.mask(tokens))).then(pl.lit(f"{name}: " + terms)))
+        for name, members in self._groups(tokens).items():
+            verdict = "taken in" if request.groups[name].kept else "left out"
+            reasons.append(pl.when(pl.Series(members)).then(pl.lit(f"{verdict} with the group: {name}")))
         # A user's own columns of these names must not be lost.
         added = ["score", "reason", "kept", "hashtags"]
         posts = posts.rename(
@@ -111,6 +129,16 @@ class Model:
             reason=pl.coalesce(*reasons, pl.lit(self.scorer.explain(part, rows))),
             hashtags=tokens.hashtags(),
         ).select(*first, pl.exclude(first))
+
+    def _groups(self, tokens: Tokens) -> dict[str, Mask]:
+        """Say which posts each decided group has."""
+        if not self.request.groups:
+            return {}
+        wordings = pl.Series(wording_keys(tokens))
+        return {
+            name: wordings.is_in(pl.Series(each.wordings).implode()).to_numpy()
+            for name, each in self.request.groups.items()
+        }
 
     def _labels(self, ids: pl.Series) -> pl.Series:
         labels = self.request.labels
@@ -172,7 +200,8 @@ def load(path: str | PathLike[str], method: Method[Any] | None = None) -> Model:
         )
     asked = header["request"]
     queries = {name: parse(asked[name]) for name in _QUERIES}
-    request = Request(**queries, labels=asked["labels"], random_state=asked["random_state"])
+    groups = {name: recorded_decision(each) for name, each in asked.get("groups", {}).items()}
+    request = Request(**queries, labels=asked["labels"], random_state=asked["random_state"], groups=groups)
     # With too few seed posts, any method leaves the model of `seed`.
     maker = methods.recorded(header["method"], None if header["method"] == "seed" else method)
     scorer = maker.restore(header["state"] | arrays)

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from torhid.archive import Archive
 from torhid.errors import TorhidError
-from torhid.methods.contract import Request
+from torhid.methods.contract import GroupDecision, Request
 from torhid.methods.seed import hashtag_counts
 from torhid.query import NOTHING, And, Not, Or, Query, QueryLike, Term, parse
 from torhid.tokens import Mask, Tokens
+from torhid.topic.model import recorded_decision
 
 
 def checked_request(
@@ -86,6 +88,33 @@ def _checked_labels(labels: Mapping[str, bool] | None) -> dict[str, bool]:
             raise TorhidError(f"The label of post {post} must be True (on topic) or False, not {label!r}.")
         checked[str(post)] = bool(label)
     return checked
+
+
+def checked_verdicts(groups: Mapping[str, Any] | None) -> dict[str, bool | None]:
+    """Check decisions on groups that are given by name."""
+    if groups is not None and not hasattr(groups, "items"):
+        raise TorhidError("groups must map the names of groups to True (take in) or False (leave out).")
+    verdicts = dict(() if groups is None else groups.items())
+    for name, kept in verdicts.items():
+        if kept is not None and (
+            not isinstance(kept, bool | int | np.bool_ | np.integer) or kept not in (0, 1)
+        ):
+            raise TorhidError(f"The decision on the group {name!r} must be True or False, not {kept!r}.")
+    return {name: None if kept is None else bool(kept) for name, kept in verdicts.items()}
+
+
+def split_decisions(
+    groups: Mapping[str, Any] | None,
+) -> tuple[dict[str, GroupDecision], dict[str, bool | None]]:
+    """Tell the decisions on groups that a study recorded from those that are given by name."""
+    if not isinstance(groups, Mapping):
+        return {}, checked_verdicts(groups)
+    records = {name: each for name, each in groups.items() if isinstance(each, Mapping)}
+    try:
+        recorded = {name: recorded_decision(each) for name, each in records.items()}
+    except (KeyError, TypeError, ValueError):
+        raise TorhidError("The record of the decisions on groups is damaged.") from None
+    return recorded, checked_verdicts({name: each for name, each in groups.items() if name not in records})
 
 
 def check_labelled_posts(request: Request, archive: Archive) -> None:

@@ -21,10 +21,21 @@ from torhid.topic.whereabouts import as_seen_from, without_paths
 
 STUDY_FILE = "study.json"
 FORMAT = "torhid study"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_LIBRARIES = ("torhid", "numpy", "scipy", "polars", "scikit-learn", "gensim", "pystemmer", "stopwordsiso")
-ARGUMENTS = ("seed", "method", "exclude", "accept", "reject", "labels", "cutoff", "random_state")
+_LIBRARIES = (
+    "torhid",
+    "numpy",
+    "scipy",
+    "polars",
+    "scikit-learn",
+    "gensim",
+    "onnxruntime",
+    "tokenizers",
+    "pystemmer",
+    "stopwordsiso",
+)
+ARGUMENTS = ("seed", "method", "exclude", "accept", "reject", "labels", "groups", "cutoff", "random_state")
 
 
 def record(topic: FittedTopic, folder: Path | None = None) -> dict[str, Any]:
@@ -48,10 +59,11 @@ def record(topic: FittedTopic, folder: Path | None = None) -> dict[str, Any]:
         "result": {
             "posts": len(topic),
             "with_seed": int((topic.kept & topic.seeded).sum()),
+            "plain_search": topic.search_posts,
             "digest": archive.digest(topic.kept),
         },
         "notices": list(topic.notices),
-        "versions": dict(versions()),
+        "versions": versions() | dict(topic.finding.versions),
     }
     return without_paths(study) if folder is None else as_seen_from(folder, study)
 
@@ -105,6 +117,8 @@ def load(path: str | PathLike[str]) -> dict[str, Any]:
         raise TorhidError(
             f"{file} is from a newer torhid (format {study['format_version']}). Upgrade torhid."
         )
+    if ours and study["format_version"] == 1:
+        study.setdefault("groups", {})
     if not (ours and _is_whole(study)):
         raise TorhidError(f"{file} is damaged, or is not a study that torhid saved.")
     return study

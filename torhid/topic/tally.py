@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from torhid import text
 from torhid.archive import Archive, Part
 from torhid.copies import copy_keys
 from torhid.query import Term, find_terms
 from torhid.tokens import Mask, Tokens
+from torhid.wording import written_forms
 
 EXAMPLES = 3
 # Enough posts to find a term's commonest spelling, and examples that are not copies of each other.
@@ -68,11 +68,10 @@ def tally(
         names.with_columns(term=pl.int_range(pl.len()))
         .join(counted.drop("row"), on="term", how="left", maintain_order="left")
         .join(examples(read.sort("old", "order")), on="term", how="left", maintain_order="left")
-        .join(_spellings(read["text"]), on="name", how="left", maintain_order="left")
+        .with_columns(_spellings(terms, read["text"]))
         .with_columns(
             pl.col("kept_posts", "new_posts").fill_null(0),
             pl.col("examples").fill_null([]),
-            pl.col("spelling").fill_null(pl.col("name")),
         )
         .drop("term")
         .rename({"name": "term"})
@@ -86,9 +85,13 @@ def examples(read: pl.DataFrame, count: int = EXAMPLES) -> pl.DataFrame:
     return distinct.group_by("term").agg(examples=pl.col("text").head(count))
 
 
-def _spellings(texts: pl.Series) -> pl.DataFrame:
-    written = ("#" + text.written_hashtags(texts)).rename("spelling").value_counts()
-    ranked = written.with_columns(name=text.fold(pl.col("spelling"))).sort(
-        "count", "spelling", descending=True
-    )
-    return ranked.unique("name", keep="first").drop("count")
+def _spellings(terms: Sequence[Term], texts: pl.Series) -> list[pl.Series]:
+    """Return each term's commonest `spelling`, and how it is `shown`."""
+    forms = written_forms(texts)
+
+    def column(name: str) -> pl.Series:
+        written = dict(forms.select("token", name).iter_rows())
+        spelled = [" ".join(written.get(word, word) for word in term.text.split(" ")) for term in terms]
+        return pl.Series(name, spelled, pl.String)
+
+    return [column("spelling"), column("shown")]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -18,10 +18,12 @@ from torhid.copies import first_copies
 from torhid.errors import TorhidError
 from torhid.hashing import shuffle_keys
 from torhid.methods.contract import Finding, Request, Scores
+from torhid.methods.search import plain_search
 from torhid.methods.settings import Settings
-from torhid.query import Or, Term
+from torhid.query import NOTHING, And, Not, Or, Term
 from torhid.tokens import Mask, Rows
 from torhid.topic import tally
+from torhid.topic.groups import Group, find_groups
 from torhid.topic.model import Model
 
 if TYPE_CHECKING:
@@ -58,6 +60,10 @@ class FittedTopic:
     seeded: Mask
     notices: tuple[str, ...]
     source: Mapping[str, Any] | None
+    #: The groups of the topics that this was refined from, whose names stay good.
+    earlier_groups: Mapping[str, Group]
+    #: Groups to show in place of those that would be found.
+    given_groups: Sequence[Group] | None
 
     @property
     def request(self) -> Request:
@@ -75,6 +81,69 @@ class FittedTopic:
         return int(self.kept.sum())
 
     @cached_property
+    def search_posts(self) -> int:
+        """How many posts a plain search for the seed's spellings finds: the baseline method `search`."""
+        query = plain_search(self.archive, self.request.seed, self.finding.spellings)
+        return self.archive.count(And.of([query, Not(self.request.exclude)]))
+
+    @cached_property
+    def grouping(self) -> Sequence[Group]:
+        """The rows behind `groups`."""
+        if self.given_groups is not None:
+            return self.given_groups
+        request, archive = self.request, self.archive
+        free = ~self.seeded & ~archive.mask(Or.of([request.accept, request.exclude]))
+        if request.labels:
+            free[list(archive.rows_of(request.labels).values())] = False
+        return find_groups(archive, request, self.finding, self.scores, self.kept, free)
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """The added posts and the nearest misses in about ten groups, the most worth asking about first.
+
+        Each has its `group` name, its number of `posts`, whether it is `kept`, whether you `decided` that,
+        the `seed_posts` that have the first word of its name, and `examples`. Decided groups come last.
+        """
+        groups = self.grouping
+        with_word = self.archive.rows_matching([each.word or NOTHING for each in groups])
+        typical = np.concatenate([np.empty(0, int), *(each.typical for each in groups)])
+        texts = iter(self.archive.read(["text"], typical)["text"])
+        rows = [
+            (
+                each.name,
+                len(each.rows),
+                each.kept,
+                each.decided,
+                int(self.seeded[holders].sum()),
+                [next(texts) for _ in each.typical],
+            )
+            for each, holders in zip(groups, with_word, strict=True)
+        ]
+        columns = {
+            "group": str,
+            "posts": int,
+            "kept": bool,
+            "decided": bool,
+            "seed_posts": int,
+            "examples": list[str],
+        }
+        return to_pandas(pl.DataFrame(rows, columns, orient="row"))
+
+    def group(self, name: str) -> Group:
+        """Find a group of this topic, or of one that it was refined from."""
+        if name not in self.request.groups and name in self.earlier_groups and "grouping" not in vars(self):
+            return self.earlier_groups[name]
+        known = {**self.earlier_groups, **{each.name: each for each in self.grouping}}
+        if name not in known:
+            names = "; ".join(each.name for each in self.grouping) or "none"
+            raise TorhidError(f"The topic has no group {name!r}. Its groups are: {names}.")
+        return known[name]
+
+    def group_posts(self, group: str) -> pd.DataFrame:
+        """Return the posts of one of the `groups`, in a random order, so that the first few are a fair sample."""
+        return self.judged(self.archive.shuffled(self.group(group).rows, self.request.random_state))
+
+    @cached_property
     def hashtags(self) -> pd.DataFrame:
         """The topic's hashtags other than the seed, best first."""
         return self._for_users("hashtags", "hashtag")
@@ -87,7 +156,7 @@ class FittedTopic:
     @cached_property
     def keywords(self) -> pd.DataFrame:
         """The topic's words and phrases, best first."""
-        return self._for_users("keywords", "keyword").drop(columns="spelling")
+        return self._for_users("keywords", "keyword")
 
     @cached_property
     def posts(self) -> pd.DataFrame:
@@ -194,32 +263,58 @@ class FittedTopic:
 
     def _for_users(self, role: str, name: str) -> pd.DataFrame:
         ranked, facts = self._rankings[role], self._tallied[0].drop("role")
-        table = ranked.join(facts, on="term", how="left", maintain_order="left").rename({"term": name})
-        first = [name, "score", "posts", "new_posts"]
+        table = ranked.join(facts, on="term", how="left", maintain_order="left").drop("term")
+        # So that code which reads these columns works on any method's table, and on an empty one.
+        if name == "hashtag" and "relation" not in table.columns:
+            table = table.with_columns(relation=pl.lit("broader" if role == "broader" else None, pl.String))
+        table = table.with_columns(kept_share=(pl.col("kept_posts") / pl.col("posts")).round(3))
+        table = table.rename({"shown": name})
+        first = [name, "score", "posts", "new_posts", "kept_share"]
         return to_pandas(table.select(*first, pl.exclude(*first, "examples"), "examples"))
 
     def with_cutoff(self, cutoff: float) -> Self:
         """Keep the posts that score at least `cutoff`, without refitting."""
-        return replace(self, model=replace(self.model, cutoff=checked_cutoff(cutoff)))
+        return replace(self, model=replace(self.model, cutoff=checked_cutoff(cutoff)), given_groups=None)
 
     def summary(self) -> str:
-        """Say in a sentence what was kept."""
+        """Say what was kept, beside what a plain search finds."""
         seeds = int((self.kept & self.seeded).sum())
         kind = "invented posts" if self.archive.invented else "posts"
         return (
             f"{self.request.seed} by {self.method}: kept {len(self):,} of {len(self.archive):,} {kind}, "
-            f"{seeds:,} with the seed and {len(self) - seeds:,} without."
+            f"{seeds:,} with the seed and {len(self) - seeds:,} without. "
+            f"A plain search for its spellings finds {self.search_posts:,}."
         )
 
-    def __repr__(self) -> str:
+    def _term_lines(self) -> list[str]:
+        shown = dict(self._tallied[0].select("term", "shown").iter_rows())
         tables = {role: table["term"].head(10) for role, table in self._rankings.items() if len(table)}
-        lists = [f"{role.capitalize()}: {', '.join(terms)}" for role, terms in tables.items()]
-        return "\n".join([self.summary(), *lists, *(f"Note: {notice}" for notice in self.notices)])
+        lists = [
+            f"{role.capitalize()}: {', '.join(map(shown.__getitem__, terms))}"
+            for role, terms in tables.items()
+        ]
+        return [*lists, *(f"Note: {notice}" for notice in self.notices)]
+
+    def __repr__(self) -> str:
+        groups = [
+            f"  {'in ' if each.kept else 'out'} {len(each.rows):>7,}  {each.name}{' (your decision)' * each.decided}"
+            for each in self.grouping
+        ]
+        heading = ["Groups of added posts and near misses, the most worth checking first:"] * bool(groups)
+        return "\n".join([self.summary(), *heading, *groups, *self._term_lines()])
 
     def _repr_html_(self) -> str:
-        headline, *lines = map(html.escape, repr(self).split("\n"))
-        body = "".join(f"<p>{line}</p>" for line in lines)
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{headline}</b></p>{body}</div>'
+        lines = "".join(f"<p>{html.escape(line)}</p>" for line in self._term_lines())
+        shown = self.groups.assign(examples=[next(iter(each), "") for each in self.groups["examples"]])
+        cells = "".join(
+            "<tr>"
+            + "".join(f'<td style="text-align:left">{html.escape(str(cell))}</td>' for cell in row)
+            + "</tr>"
+            for row in [shown.columns, *shown.itertuples(index=False)]
+        )
+        table = f"<table>{cells}</table>" if len(shown) else ""
+        body = f"<p><b>{html.escape(self.summary())}</b></p>{table}{lines}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def checked_cutoff(cutoff: float) -> float:

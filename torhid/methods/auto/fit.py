@@ -1,148 +1,130 @@
 """The steps of `auto`, from a seed and an archive to a fitted scorer and ranked terms."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from torhid.archive import Archive, Recording
-from torhid.methods.auto import ambiguity, crawl, salience, terms
-from torhid.methods.auto.evidence import Weighing
-from torhid.methods.auto.lexicon import Floats
-from torhid.methods.auto.pool import Pool, days
-from torhid.methods.auto.scorer import THRESHOLD, AutoScorer
-from torhid.methods.auto.teaching import taught
-from torhid.methods.auto.timing import Timing
-from torhid.methods.contract import Finding, Request
+from torhid.methods.auto import crawl, salience
+from torhid.methods.auto.core import Core
+from torhid.methods.auto.groundwork import Groundwork
+from torhid.methods.auto.sample import Sample
+from torhid.methods.auto.settings import AutoSettings
+from torhid.methods.auto.terms import Lists
+from torhid.methods.auto.vocabulary import Vocabulary
+from torhid.methods.contract import Finding, Meanings, Request, Scorer, too_few_posts
 from torhid.methods.matching import QueryScorer
-from torhid.methods.settings import Settings, setting
-from torhid.query import Or, Query, Term
+from torhid.methods.seed import SeedSettings, companions
+from torhid.query import Or, Term, matched_tokens
 from torhid.tokens import Mask
 
-# With fewer distinct seed posts than this, more is asked of every other post.
-_FEW_VOICES = 20
-_MOST_CAUTION = 0.25
-
-
-@dataclass(frozen=True)
-class AutoSettings(Settings):
-    """Settings of `auto`. None needs changing for a new subject or language."""
-
-    hashtags: int = setting(50, "Most hashtags to list", low=0, high=10_000)
-    keywords: int = setting(50, "Most keywords and phrases to list", low=0, high=10_000)
-    use_times: bool = setting(True, "Let the times at which the seed is used count as evidence")
-    sample_size: int = setting(60_000, "Most posts to learn from; all posts are scored", low=1_000)
-    budget: int = setting(5_000, "Most posts to ask a live source for", low=1)
+#: Raised whenever the same posts and settings would give another topic. Studies record it.
+VERSION = "2"
 
 
 def gather(request: Request, source: Recording, settings: AutoSettings) -> Finding:
     """Learn a topic from what a crawl of a live source finds."""
+    # A model that cannot be had must stop the run before any post is paid for.
+    settings.open_model()
     crawl.gather(request, source, settings.budget, lambda archive: fit(request, archive, settings))
     found = source.seen()
     return fit(request, found, settings) if found.count(request.seed) else Finding(QueryScorer(request.seed))
 
 
-def fit(request: Request, source: Archive, settings: AutoSettings) -> Finding:
+def fit(request: Request, archive: Archive, settings: AutoSettings) -> Finding:
     """Learn a topic from an archive."""
-    seed = Or.of([request.seed, request.accept])
-    pool, likeness, scorer, own = _groundwork(request, source, seed, settings)
-    scorer = replace(scorer, muted=tuple(request.reject.terms()))
-    if request.labels:
-        scorer = taught(scorer, source, request.labels)
-    scorer = _without_words(scorer, request.reject)
-    wanted = [term.text for term in seed.terms()]
-    broader = terms.broader(
-        terms.hashtag_table(pool, _scores(pool, scorer))[0].filter(~pl.col("term").is_in(wanted))
+    model = settings.open_model()
+    versions = {"auto": VERSION, "sentence model": model.fingerprint if model else "none"}
+    # Sums are split among threads, so their last digits would depend on how many there are.
+    with threadpool_limits(1, "blas"):
+        core = Core.find(request, archive, model, settings)
+        if (posts := int(core.posts.sum())) < settings.least_posts:
+            notice = too_few_posts(posts, "auto", settings.least_posts)
+            hashtags = companions(request, archive, SeedSettings())
+            return Finding(QueryScorer(core.query), hashtags, notices=[notice], versions=versions)
+        work = Groundwork.lay(archive, core, settings, request.random_state)
+    return _directed(work, versions, request)
+
+
+def list_terms(request: Request, archive: Archive, scorer: Scorer, kept: Mask) -> Finding:
+    """List the terms of the posts that a saved scorer keeps."""
+    settings, seed = AutoSettings(), Or.of([request.seed, request.accept])
+    usable = ~archive.mask(request.exclude)
+    sample = Sample.draw(archive, archive.mask(seed) & usable, usable, settings, request.random_state)
+    subject = Vocabulary.of(sample, salience.namelike(sample, settings)).subject
+    return _listed(
+        scorer, Lists(sample, subject, kept[sample.rows], sample.core, seed, None, settings), request
     )
-    scorer = replace(scorer, muted=(*scorer.muted, *map(Term.of, broader["term"])))
-    scores = _scores(pool, scorer)
-    table, holders = terms.hashtag_table(pool, scores)
-    unlisted = [term.text for query in (request.seed, request.reject) for term in query.terms()]
-    table = table.filter(
-        ~pl.col("term").is_in([*unlisted, *(f"#{name}" for name in unlisted), *broader["term"]])
+
+
+def _directed(work: Groundwork, versions: dict[str, str], request: Request) -> Finding:
+    """Build on the groundwork with rejected terms, labels and decisions on groups."""
+    sample, scorer = work.sample, replace(work.scorer, reject=request.reject)
+    if request.labels or request.groups:
+        from torhid.methods.auto.teaching import taught
+
+        with threadpool_limits(1, "blas"):
+            scorer = taught(scorer, work, request)
+    seeded = request.seed.mask(sample.tokens)
+    kept = scorer.judge(scorer.posts(sample.tokens, sample.days, sample.features)) >= 1 / 2
+    undecided = np.ones(len(sample), bool)
+    for decision in request.groups.values():
+        members = np.isin(sample.wordings, decision.wordings)
+        kept[members], undecided[members] = decision.kept, False
+    kept |= seeded | request.accept.mask(sample.tokens)
+    wider = work.wider & undecided & ~kept
+    lists = Lists(
+        sample, work.vocabulary.subject, kept, seeded, work.core.query, work.encoder, scorer.settings
     )
-    hashtags = terms.hashtags(pool, table, holders, scores, scorer.salience, wanted, settings.hashtags)
+    read = work.reading
+    return replace(
+        _listed(scorer, lists, request),
+        notices=list(_notices(work, wider)),
+        spellings=work.core.candidates,
+        meanings=None if read is None else Meanings(sample.rows[read.rows], read.centred),
+        wider=sample.wordings[wider],
+        versions=versions,
+        revise=partial(_revised, work, versions),
+    )
+
+
+def _revised(work: Groundwork, versions: dict[str, str], request: Request) -> Finding | None:
+    return _directed(work, versions, request) if work.core.serves(request) else None
+
+
+def _listed(scorer: Scorer, lists: Lists, request: Request) -> Finding:
+    unlisted = matched_tokens(*(term for term in _plain(request) if len(term.tokens) == 1))
+    listed = ~pl.col("term").is_in([*unlisted, *(term.text for term in _plain(request))])
     return Finding(
         scorer,
-        hashtags,
-        terms.keywords(pool, scores, likeness, settings.keywords),
-        broader,
-        notices=_notices(pool, scorer, scores, own, unlisted=hashtags.is_empty() and not broader.is_empty()),
+        lists.hashtags().filter(listed).head(lists.settings.hashtags),
+        lists.keywords().filter(listed).head(lists.settings.keywords),
+        lists.broader().filter(listed),
     )
 
 
-def _voices(pool: Pool) -> float:
-    return float(pool.voice[pool.seeded].sum())
+def _plain(request: Request) -> list[Term]:
+    return [*request.seed.terms(), *request.reject.terms()]
 
 
-class _Groundwork(NamedTuple):
-    """What the seed alone teaches. `own` marks the seed's own features."""
-
-    pool: Pool
-    likeness: Floats
-    scorer: AutoScorer
-    own: Mask
-
-
-# Each archive's latest groundwork, so that rejecting a term or adding a label takes a moment.
-_latest: WeakKeyDictionary[Archive, tuple[Hashable, _Groundwork]] = WeakKeyDictionary()
-
-
-def _groundwork(request: Request, archive: Archive, seed: Query, settings: AutoSettings) -> _Groundwork:
-    usable = ~archive.mask(request.exclude)
-    seeded = archive.mask(seed) & usable
-    # A seed post that a person ruled out teaches nothing about the seed's topic.
-    ruled_out = [post for post, label in request.labels.items() if not label]
-    if ruled_out:
-        seeded[list(archive.rows_of(ruled_out).values())] = False
-    key = (seed, request.exclude, archive.digest(seeded), request.random_state, settings)
-    if (known := _latest.get(archive)) and known[0] == key:
-        return known[1]
-    pool = Pool.draw(archive, seeded, usable, settings.sample_size, request.random_state)
-    likeness = salience.namelike(pool)
-    weights = salience.salience(pool, likeness)
-    timing = Timing.learn(pool) if settings.use_times else Timing()
-    weighing = Weighing(pool, weights, seed, timing.at(days(pool.posts), timing.absent))
-    evidence = weighing.evidence()
-    threshold = THRESHOLD * (1 + _MOST_CAUTION * max(0, 1 - _voices(pool) / _FEW_VOICES))
-    scorer = AutoScorer(pool.lexicon, weights, evidence, weighing.context(evidence), timing, threshold)
-    groundwork = _Groundwork(pool, likeness, scorer, np.logical_or(*weighing.seed_features))
-    _latest[archive] = key, groundwork
-    return groundwork
-
-
-def _without_words(scorer: AutoScorer, reject: Query) -> AutoScorer:
-    """A rejected word is no evidence inside other hashtags either."""
-    words = [term.text for term in reject.terms() if len(term.tokens) == 1 and not term.is_hashtag]
-    rejected = scorer.lexicon.whole(pl.Series(words, dtype=pl.String)).sum(axis=0) > 0
-    return replace(scorer, evidence=np.where(rejected, 0, scorer.evidence))
-
-
-def _scores(pool: Pool, scorer: AutoScorer) -> Floats:
-    return np.where(pool.seeded, 1, scorer.judge(scorer.shares(pool.tokens, pool.features), days(pool.posts)))
-
-
-def _notices(pool: Pool, scorer: AutoScorer, scores: Floats, own: Mask, unlisted: bool) -> list[str]:
-    notices = []
-    if _voices(pool) < _FEW_VOICES:
-        notices.append(
-            "The evidence is thin: without copies and repeats, the seed's posts count as "
-            f"{_voices(pool):.0f}. Fewer posts were kept than usual. Add seeds, or label a few posts."
+def _notices(work: Groundwork, wider: Mask) -> Iterator[str]:
+    sample, settings = work.sample, work.scorer.settings
+    if settings.model is not None and work.encoder is None:
+        yield (
+            "The seed's posts are in a language that the sentence model lacks, so they were judged by their "
+            "words alone. To use their meaning, set model to a multilingual one."
         )
-    elif pool.seeded.mean() < 0.5 and (unlisted or (scores >= 0.5).sum() < 1.05 * pool.seeded.sum()):
-        notices.append(
-            "Few other posts or hashtags stand out from the rest of the archive, so the dataset may be far "
-            "from complete. Look at the broader hashtags and the posts left out; accept terms or lower the "
-            "cut-off to take more. If the archive is mostly on topic, add everyday posts for contrast."
+    if (voices := sample.voice[sample.core].sum()) < settings.few_posts:
+        yield (
+            f"The evidence is thin: without copies and repeats, the seed's posts count as {voices:.0f}. "
+            "Look through the groups before you rely on the added posts."
         )
-    if groups := ambiguity.senses(pool, scorer.salience, own):
-        one, other = (", ".join(group) for group in groups)
-        notices.append(
-            f"The seed may name two unrelated topics: its posts with {one} and those with {other} share few "
-            "terms. Both are kept. They may also be two sides or languages of one topic, so read some before "
-            "you exclude either's terms."
+    if wider.sum() >= sample.core.sum():
+        yield (
+            "The seed's posts are a small part of a wider topic, and the narrow reading was taken. The wider "
+            "one is the first of the groups."
         )
-    return notices

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,24 +12,18 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from torhid.tokens import Rows, Tokens
+from torhid.query import Term, find_terms
+from torhid.tokens import Mask, Rows, Tokens, unaccented
 
 Floats = NDArray[np.float64]
 
-MIN_POSTS = 3
-# Splitting a hashtag: the cost of a letter that no word covers, beside a word's -log frequency.
-_STRAY_LETTER_COST = 9.0
 _LONGEST_SPLIT_TAG = 60
 _FEW_TAGS = 200
 
 
 def stems(tokens: pl.Series) -> pl.Series:
-    """Strip the hashtag sign and the accents of alphabets, which people type or leave out at will."""
-    bare = tokens.str.strip_prefix("#")
-    accented = (bare.str.len_bytes() > bare.str.len_chars()).arg_true()
-    return bare.scatter(
-        accented, bare.gather(accented).str.normalize("NFD").str.replace_all(r"[\u0300-\u036f]", "")
-    )
+    """Strip the hashtag sign and the accents, which people type or leave out at will."""
+    return unaccented(tokens.str.strip_prefix("#"))
 
 
 def binary(matrix: csr_array) -> csr_array:
@@ -52,13 +47,17 @@ def positions(names: pl.Series, known: pl.Series) -> NDArray[np.int64]:
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """The sorted `names` of features, and their `costs` as words in a hashtag (infinite for non-words)."""
+    """The sorted `names` of features, and their `costs` as words in a hashtag (infinite for non-words).
+
+    A word costs its -log frequency, and a letter that no word covers costs `stray_letter`.
+    """
 
     names: pl.Series
     costs: Floats
+    stray_letter: float
 
     @classmethod
-    def learn(cls, tokens: Tokens) -> Lexicon:
+    def learn(cls, tokens: Tokens, least_uses: int, stray_letter: float) -> Lexicon:
         """Take the words and hashtags that are used a few times. Mentions name people, not subjects."""
         uses = np.bincount(tokens.codes, minlength=len(tokens.vocabulary))
         table = (
@@ -68,14 +67,14 @@ class Lexicon:
             .filter(~pl.col("name").str.starts_with("@"))
             .group_by("name")
             .sum()
-            .filter(pl.col("uses") >= MIN_POSTS)
+            .filter(pl.col("uses") >= least_uses)
             .sort("name")
         )
         as_word = table["as_word"].to_numpy()
-        is_word = (as_word >= MIN_POSTS) & (table["name"].str.len_chars() > 1).to_numpy()
+        is_word = (as_word >= least_uses) & (table["name"].str.len_chars() > 1).to_numpy()
         costs = np.full(len(table), np.inf)
         costs[is_word] = np.log(as_word.sum() / as_word[is_word])
-        return cls(table["name"], costs)
+        return cls(table["name"], costs, stray_letter)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -98,6 +97,30 @@ class Lexicon:
     def features(self, tokens: Tokens) -> csr_array:
         """Return the post-by-feature matrix of ones."""
         return binary(tokens.counts() @ (self.whole(tokens.vocabulary) + self.inner(tokens.vocabulary)))
+
+    def holds_any(self, wanted: Mask, tokens: Tokens) -> Mask:
+        """Say which posts may have one of these terms, without splitting their hashtags."""
+        names, terms = stems(tokens.vocabulary), self.names.filter(wanted)
+        matters = names.is_in(terms.implode()).to_numpy().copy()
+        if len(terms):
+            matters[tokens.is_hashtag] = names.filter(tokens.is_hashtag).str.contains_any(terms.to_list())
+        holds = np.zeros(len(tokens), bool)
+        holds[tokens.rows_at(np.flatnonzero(matters[tokens.codes]))] = True
+        return holds
+
+    def without(self, muted: Sequence[Term], tokens: Tokens, features: csr_array) -> csr_array:
+        """Take the features of these terms out of the posts that have the terms."""
+        if not muted:
+            return features
+        found = find_terms(muted, tokens)
+        numbers = np.repeat(np.arange(len(found)), [len(rows) for rows in found])
+        holders = incidence(np.concatenate(found), numbers, (len(tokens), len(found)))
+        parts = pl.Series([token for term in muted for token in term.tokens])
+        owners = np.repeat(np.arange(len(muted)), [len(term.tokens) for term in muted])
+        owned = incidence(owners, np.arange(len(parts)), (len(muted), len(parts)))
+        return binary(
+            features - features.multiply(binary(holders @ owned @ (self.whole(parts) + self.inner(parts))))
+        )
 
     @cached_property
     def _lengths(self) -> NDArray[np.int64]:
@@ -138,7 +161,7 @@ class Lexicon:
         groups = pairwise(edges)
         group = next(groups, None)
         for end in range(1, len(cost)):
-            cost[end] = cost[end - 1] + _STRAY_LETTER_COST
+            cost[end] = cost[end - 1] + self.stray_letter
             while group and start[group[0]] + length[group[0]] == end:
                 these, own = tag[slice(*group)], word[slice(*group)]
                 through = cost[start[group[0]], these] + self.costs[own]

@@ -1,4 +1,4 @@
-"""How much a term says about what its post is about. This is learned from the pool, without the seed."""
+"""How much a term says about what its post is about. This is learned from the sample, without the seed."""
 
 import numpy as np
 import polars as pl
@@ -6,48 +6,50 @@ from scipy.sparse import csr_array
 
 from torhid import text
 from torhid.methods.auto.lexicon import Floats, positions, stems
-from torhid.methods.auto.pool import Pool
+from torhid.methods.auto.sample import Sample
+from torhid.methods.auto.settings import AutoSettings
 
-_OWN_CONTEXT = 0.3
-_FLOOR = 0.1
-# A word whose uses are this often a hashtag is fully a subject.
-_USUAL_TAGGING = 0.03
 _CAPITALISED = r"(?:^|[^\w#＃@/])\p{Lu}\w*"
 
 
-def _compact(matrix: csr_array) -> csr_array:
-    indices = (each.astype(np.int32) for each in (matrix.indices, matrix.indptr))
-    return csr_array((np.ones(matrix.nnz, np.float32), *indices), matrix.shape)
+def _thinned(posts: csr_array, most: int) -> csr_array:
+    """Keep about `most` terms of a longer post, since pairs of terms grow with the square of its length."""
+    lengths = np.diff(posts.indptr)
+    kept = np.random.default_rng(0).random(posts.nnz) * np.repeat(lengths, lengths) < most
+    starts = np.concatenate([[0], np.cumsum(kept)])[posts.indptr].astype(np.int32)
+    return csr_array(
+        (np.ones(starts[-1], np.float32), posts.indices[kept].astype(np.int32), starts), posts.shape
+    )
 
 
-def focus(posts: csr_array, terms: csr_array) -> Floats:
-    """Measure, in nats a word, how much better each term's own company predicts its posts than the pool does.
-
-    `terms` says which posts have each term; where that is `posts` itself, a term is not its own company.
-    """
-    together = _compact(terms).T.tocsr() @ _compact(posts)
+def focus(sample: Sample, settings: AutoSettings) -> Floats:
+    """Measure, in nats a word, how much better a term's own company predicts its posts than the sample does."""
+    posts = _thinned(sample.written, settings.terms_a_post)
+    together = posts.T.tocsr() @ posts
     frequency = np.bincount(posts.indices, minlength=posts.shape[1]) / max(posts.nnz, 1)
-    company = terms.T @ (np.diff(posts.indptr) - float(terms is posts))
+    company = posts.T @ (np.diff(posts.indptr) - 1.0)
     # Each pair is judged without itself, so a pair seen once predicts nothing.
     repeated = np.flatnonzero(together.data > 1)
     term = np.repeat(np.arange(len(company)), np.diff(np.searchsorted(repeated, together.indptr)))
     count, other = together.data[repeated].astype(float), together.indices[repeated]
-    if terms is posts:
-        term, count, other = (each[term != other] for each in (term, count, other))
+    term, count, other = (each[term != other] for each in (term, count, other))
     lift = (count - 1) / (company[term] + 10) / frequency[other]
-    gain = np.bincount(term, count * np.log1p(lift * _OWN_CONTEXT / (1 - _OWN_CONTEXT)), len(company))
-    mean_gain: Floats = (gain + company * np.log(1 - _OWN_CONTEXT)) / (company + 1)
+    own = settings.own_context
+    gain = np.bincount(term, count * np.log1p(lift * own / (1 - own)), len(company))
+    mean_gain: Floats = (gain + company * np.log(1 - own)) / (company + 1)
     return mean_gain.clip(0)
 
 
-def namelike(pool: Pool) -> Floats:
-    """Say how much each feature is written like a subject: as a hashtag, with a capital, and not short."""
-    names, tokens = pool.lexicon.names, pool.tokens
+def namelike(sample: Sample, settings: AutoSettings) -> Floats:
+    """Say how much each term is written like a subject: as a hashtag, with a capital, and not short."""
+    names, tokens = sample.lexicon.names, sample.tokens
     token_uses = np.bincount(tokens.codes, minlength=len(tokens.vocabulary))
-    whole = pool.lexicon.whole(tokens.vocabulary).T
+    whole = sample.lexicon.whole(tokens.vocabulary).T
     uses = whole @ token_uses
     tagged = whole @ (token_uses * tokens.is_hashtag) / uses
-    found = pool.posts.lazy().select(pl.col("text").str.extract_all(_CAPITALISED)).collect(engine="streaming")
+    found = (
+        sample.posts.lazy().select(pl.col("text").str.extract_all(_CAPITALISED)).collect(engine="streaming")
+    )
     capitals = found["text"].explode().drop_nulls().value_counts()
     words = capitals.select(text.fold(pl.col("text").str.replace(r"^\W", ""))).to_series()
     capitalised = (
@@ -56,15 +58,16 @@ def namelike(pool: Pool) -> Floats:
     caseless = (names.str.contains(r"\p{L}") & ~names.str.contains(r"\p{Cased}")).to_numpy()
     marked = np.where(caseless, (1 + tagged) / 2, np.minimum(capitalised + tagged, 1))
     long = np.clip(np.maximum((names.str.len_bytes().to_numpy() - 1.0) / 4, 5 * tagged), 0, 1)
-    likeness: Floats = (np.minimum(tagged / _USUAL_TAGGING, 1) + _FLOOR) * (marked**2 + _FLOOR) * long
-    return likeness
+    least = settings.least_likeness
+    likeness: Floats = (np.minimum(tagged / settings.usual_tagging, 1) + least) * (marked**2 + least) * long
+    return likeness * (names != "rt").to_numpy()
 
 
-def salience(pool: Pool, likeness: Floats) -> Floats:
-    """Weigh each feature, so that an average post's features weigh 1 in all."""
-    posts = pool.total(np.ones(len(pool)))
-    focused = np.minimum(focus(pool.written, pool.written), 1) ** 1.25
+def salience(sample: Sample, likeness: Floats, settings: AutoSettings) -> Floats:
+    """Weigh each term, so that an average post's terms weigh 1 in all."""
+    posts = sample.posts_with
+    focused = np.minimum(focus(sample, settings), 1) ** settings.focus_power
     # Common terms have the surest rates, but one that is in nearly every post separates nothing.
-    weights = focused * likeness * posts**0.7 * (1 - posts / len(pool)) ** 2
-    scaled: Floats = weights / max((weights * posts).sum() / len(pool), 1e-12)
+    weights = focused * likeness * posts**settings.commonness * (1 - posts / len(sample)) ** 2
+    scaled: Floats = weights / max(weights @ posts / len(sample), 1e-12)
     return scaled

@@ -6,37 +6,39 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import Archive, Part
-from torhid.hashing import shuffle_keys
+from torhid.hashing import lots
 from torhid.methods.auto.lexicon import Floats, positions
+from torhid.methods.auto.settings import AutoSettings
 from torhid.tokens import Mask, Rows
 
-_LEADS = 100
-# Shares of the sample: at most this much has the seed, this much is drawn at random, and the rest has leads.
-_SEED_SHARE = 0.15
-_RANDOM_SHARE = 0.45
 
+def draw(
+    archive: Archive, seeded: Mask, usable: Mask, settings: AutoSettings, random_state: int
+) -> tuple[Rows, Floats]:
+    """Return at most about `sample_size` usable rows, in a seeded order, and the chance that each had to be drawn.
 
-def draw(archive: Archive, seeded: Mask, usable: Mask, size: int, random_state: int) -> tuple[Rows, Floats]:
-    """Return about `size` usable rows at most, in a seeded order, and the chance that each had to be drawn.
-
-    Beyond `size` posts, it favours the seed's posts and those with *leads*: tokens that go with the seed.
+    Beyond that size, it favours the seed's posts and those with *leads*: tokens that go with the seed.
     """
+    size = settings.sample_size
     if usable.sum() <= size:
         rows = archive.shuffled(np.flatnonzero(usable), random_state)
         return rows, np.ones(len(rows))
-    lots = (shuffle_keys(archive.hashes, random_state) >> np.uint64(40)).astype(np.float32) / 2**24
-    seed_chance = min(1, _SEED_SHARE * size / seeded.sum())
+    luck = lots(archive.hashes, random_state)
+    seed_chance = min(1, settings.seed_share * size / seeded.sum())
     leads = _leads(
-        archive, np.flatnonzero(seeded & (lots < seed_chance)), size * (1 - _SEED_SHARE - _RANDOM_SHARE)
+        archive,
+        np.flatnonzero(seeded & (luck < seed_chance)),
+        size * (1 - settings.seed_share - settings.random_share),
+        settings.leads,
     )
     chances = np.concatenate(list(archive.map(partial(_best_chance, leads), title="Sampling")))
-    chances = np.maximum(chances, _RANDOM_SHARE * size / usable.sum())
+    chances = np.maximum(chances, settings.random_share * size / usable.sum())
     chances[seeded] = seed_chance
-    rows = archive.shuffled(np.flatnonzero(usable & (lots < chances)), random_state)
+    rows = archive.shuffled(np.flatnonzero(usable & (luck < chances)), random_state)
     return rows, chances[rows].astype(float)
 
 
-def _leads(archive: Archive, seed_rows: Rows, room: float) -> pl.DataFrame:
+def _leads(archive: Archive, seed_rows: Rows, room: float, most: int) -> pl.DataFrame:
     tokens = archive.tokens(seed_rows)
     with_seed = np.bincount(tokens.counts().indices, minlength=len(tokens.vocabulary))
     table = pl.DataFrame({"token": tokens.vocabulary, "with_seed": with_seed}).filter(pl.col("with_seed") > 1)
@@ -47,7 +49,7 @@ def _leads(archive: Archive, seed_rows: Rows, room: float) -> pl.DataFrame:
     table = (
         table.with_columns(uses=uses).with_columns(merit=pl.col("with_seed") * lift.log()).filter(lift > 1.5)
     )
-    leads = table.sort("merit", "token", descending=True).head(_LEADS)
+    leads = table.sort("merit", "token", descending=True).head(most)
     # Rare leads are taken whole, and the common ones share what room is left.
     counts = np.sort(leads["uses"].to_numpy())
     quotas = (room - np.cumsum(counts) + counts) / np.arange(len(counts), 0, -1)

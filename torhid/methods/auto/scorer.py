@@ -1,147 +1,197 @@
-"""The fitted model of `auto`: a post's evidence is the mean of its terms', weighted by their salience."""
+"""The fitted model of `auto`. It holds all that a score needs, so it runs without the sentence model."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from torhid.archive import Part
-from torhid.methods.auto.evidence import BLANK
-from torhid.methods.auto.lexicon import Floats, Lexicon, binary, incidence, stems
-from torhid.methods.auto.pool import days
+from torhid.copies import Hashes, wording_keys
+from torhid.methods.auto import evidence
+from torhid.methods.auto.blend import Blend
+from torhid.methods.auto.lexicon import Floats, Lexicon, binary
+from torhid.methods.auto.reasons import reasons
+from torhid.methods.auto.sample import days, profiles
+from torhid.methods.auto.sense import Sense
+from torhid.methods.auto.settings import AutoSettings
 from torhid.methods.auto.timing import Timing
 from torhid.methods.contract import Scores
-from torhid.query import Term, find_terms
-from torhid.tokens import Rows, Tokens
+from torhid.methods.matching import matched_terms
+from torhid.query import NOTHING, Query, parse
+from torhid.tokens import Mask, Rows, Tokens
 
-#: The share of the topic's level of evidence at which a post scores 0.5, and how fast the score then moves.
-THRESHOLD = 0.7
-SOFTNESS = 0.12
-# A post with no term above this share of the level is far from any useful cut-off, and scores 0 unread.
-_FAINT = 0.2
-_REASONS = 3
-_CONTEXT_POWER = 0.2
-_MOST_CONTEXT = 0.5
+
+class Remembered(NamedTuple):
+    """The `nearness` of the posts that the model read, and what `lessons` labels add, by sorted wording."""
+
+    wordings: Hashes
+    nearness: Floats
+    lessons: Floats
+
+    def find(self, wordings: Hashes) -> tuple[Mask, Rows]:
+        """Say which of these wordings are remembered, and where."""
+        if not len(self.wordings):
+            return np.zeros(len(wordings), bool), np.empty(0, int)
+        places = np.searchsorted(self.wordings, wordings).clip(max=len(self.wordings) - 1)
+        known = self.wordings[places] == wordings
+        return known, places[known]
+
+
+class Posts(NamedTuple):
+    """Posts as the scorer sees them. `heard` is their `features` without those of rejected terms."""
+
+    features: csr_array
+    heard: csr_array
+    wordings: Hashes
+    days: Floats
+    spelled: Mask
 
 
 @dataclass(frozen=True, eq=False)
 class AutoScorer:
-    """Each feature's `salience`, `evidence` and `context` (see `Weighing`), and what else a score needs."""
+    """The arrays have a value for each term of the `lexicon`.
 
+    Attributes
+    ----------
+    core : Query
+        The seed in all its spellings.
+    shown : Series
+        Each term as people write it, or null if it makes no sense as a reason.
+    lessons, slope, shift
+        What labels changed: the weight of each term, and the scale and origin of the log-odds.
+    """
+
+    settings: AutoSettings
+    core: Query
     lexicon: Lexicon
+    shown: pl.Series
+    rarity: Floats
     salience: Floats
     evidence: Floats
-    context: Floats
+    sense: Sense
+    remembered: Remembered
     timing: Timing
-    threshold: float = THRESHOLD
-    muted: tuple[Term, ...] = ()
+    blend: Blend
+    lessons: Floats
+    slope: float = 1
+    shift: float = 0
+    reject: Query = NOTHING
 
-    def shares(self, tokens: Tokens, features: csr_array) -> csr_array:
-        """Return what each feature's evidence is multiplied by in each post.
+    def posts(self, tokens: Tokens, times: Floats, features: csr_array | None = None) -> Posts:
+        features = self.lexicon.features(tokens) if features is None else features
+        heard = self.lexicon.without(list(self.reject.terms()), tokens, features)
+        # A rejected word is no evidence inside other hashtags either.
+        words = [term.text for term in self.reject.terms() if len(term.tokens) == 1 and not term.is_hashtag]
+        if words:
+            rejected = self.lexicon.whole(pl.Series(words)).sum(axis=0)
+            heard = binary(heard - heard.multiply(rejected > 0).tocsr())
+        return Posts(features, heard, wording_keys(tokens), times, self.core.mask(tokens))
 
-        That is its share of the post's salience, less in a post whose words are foreign to the topic.
-        A muted term's share is forfeit.
-        """
-        whole = features @ self.salience + BLANK
-        if self.muted:
-            features = binary(features - features.multiply(self._muted(tokens)))
-        fit = np.exp(_CONTEXT_POWER * np.minimum(features @ self.context, _MOST_CONTEXT))
-        shares = self.salience[features.indices] * np.repeat(fit / whole, np.diff(features.indptr))
-        return csr_array((shares, features.indices, features.indptr), features.shape)
+    def posts_of(self, part: Part, rows: Rows) -> Posts:
+        return self.posts(part.tokens.take(rows), days(part.read(["created_at"], rows)))
 
-    def _muted(self, tokens: Tokens) -> csr_array:
-        found = find_terms(self.muted, tokens)
-        numbers = np.repeat(np.arange(len(found)), [len(rows) for rows in found])
-        return binary(
-            incidence(np.concatenate(found), numbers, (len(tokens), len(found))) @ self._muted_features
-        )
+    def margins(self, posts: Posts) -> tuple[Floats, Floats]:
+        """Return each post's log-odds from the seed alone, and what labels add to them."""
+        words = profiles(posts.heard, self.rarity)
+        near, lessons = words @ self.sense.guess, words @ self.lessons
+        known, places = self.remembered.find(posts.wordings)
+        # What the model read of a post with a rejected term may be due to that term.
+        whole = (np.diff(posts.heard.indptr) == np.diff(posts.features.indptr))[known]
+        read = self.remembered.nearness[places]
+        near[known] = np.where(whole, read, np.minimum(read, near[known]))
+        lessons[known] = self.remembered.lessons[places]
+        meaning = self.sense.meaning(posts.heard, near) * self.sense.loyalty_of(posts.features)
+        by_words = evidence.strength(posts.heard, posts.features, self.salience, self.evidence, self.settings)
+        strength = self.blend.strength(meaning, by_words) * self.timing.factor(posts.days)
+        strength[posts.spelled] = strength[posts.spelled].clip(self.settings.spelled_strength)
+        return (strength - 1) / self.settings.softness, lessons
 
-    @cached_property
-    def _muted_features(self) -> csr_array:
-        parts = pl.Series([token for term in self.muted for token in term.tokens])
-        owners = np.repeat(np.arange(len(self.muted)), [len(term.tokens) for term in self.muted])
-        owned = incidence(owners, np.arange(len(parts)), (len(self.muted), len(parts)))
-        return owned @ (self.lexicon.whole(parts) + self.lexicon.inner(parts))
-
-    def judge(self, shares: csr_array, times: Floats) -> Floats:
-        """Score posts from their `shares`. The scores stop short of 0 and 1, which mark certainty."""
-        margin: Floats = ((shares @ self.evidence) * self.timing.factor(times) - self.threshold) / SOFTNESS
-        scores: Floats = (1 + np.tanh(margin / 2)) / 2
-        return scores.clip(1e-4, 1 - 1e-4)
-
-    def score(self, part: Part) -> Scores:
-        tokens, scores = part.tokens, np.zeros(len(part), np.float32)
-        telling = self.lexicon.names.filter((self.evidence > _FAINT) & (self.salience > 0))
-        names = stems(tokens.vocabulary)
-        matters = names.is_in(telling.implode()).to_numpy().copy()
-        if len(telling):
-            matters[tokens.is_hashtag] = names.filter(tokens.is_hashtag).str.contains_any(telling.to_list())
-        near = np.zeros(len(part), bool)
-        near[tokens.rows_at(np.flatnonzero(matters[tokens.codes]))] = True
-        rows = np.flatnonzero(near)
-        scores[rows] = self.judge(*self.read(part, rows))
+    def judge(self, posts: Posts) -> Floats:
+        """Score posts. The scores stop short of 0 and 1, which mark certainty."""
+        margins, lessons = self.margins(posts)
+        scores: Floats = expit(self.slope * margins + self.shift + lessons).clip(1e-4, 1 - 1e-4)
         return scores
 
-    def read(self, part: Part, rows: Rows) -> tuple[csr_array, Floats]:
-        """Return the `shares` and times of these posts."""
-        tokens = part.tokens.take(rows)
-        return self.shares(tokens, self.lexicon.features(tokens)), days(part.read(["created_at"], rows))
+    def score(self, part: Part) -> Scores:
+        """Score a part. A post with no telling term is far from any useful cut-off, and scores 0 unread."""
+        scores = np.zeros(len(part), np.float32)
+        rows = np.flatnonzero(
+            self.lexicon.holds_any(self._telling, part.tokens) | self.core.mask(part.tokens)
+        )
+        scores[rows] = self.judge(self.posts_of(part, rows))
+        return scores
+
+    @cached_property
+    def pull(self) -> Floats:
+        """How strong a post would be if all its terms were like this one."""
+        by_words = self.evidence * (self.salience > 0) / self.settings.evidence_needed
+        return self.blend.strength(self.sense.nearness, by_words)
+
+    @cached_property
+    def _telling(self) -> Mask:
+        faint = self.settings.faint
+        return (self.pull > faint) | (self.lessons > faint)
 
     def explain(self, part: Part, rows: Rows) -> pl.Series:
-        shares, times = self.read(part, rows)
-        pull = shares.data * (self.evidence[shares.indices] - self.threshold / 2)
-        entries = pl.DataFrame(
+        tokens = part.tokens.take(rows)
+        posts = self.posts(tokens, days(part.read(["created_at"], rows)))
+        margins, lessons = self.margins(posts)
+        taught = self.slope * margins + self.shift + lessons
+        facts = pl.DataFrame(
             {
-                "post": np.repeat(np.arange(len(rows)), np.diff(shares.indptr)),
-                "name": self.lexicon.names.gather(shares.indices).str.normalize("NFC"),
-                "pull": pull,
+                "spelling": matched_terms(self.core, tokens),
+                "spelled": posts.spelled,
+                "strong": margins >= 0,
+                "overruled": (taught >= 0) != (margins >= 0),
+                "read": self.remembered.find(posts.wordings)[0] & (self.blend.words < 1 / 2),
+                "untimely": self.timing.at(posts.days, self.timing.absent) < 1 / 2,
             }
         )
-        strongest = entries.filter(pl.col("pull").abs() > 0.02).sort(
-            pl.col("pull").abs(), descending=True, maintain_order=True
-        )
-        name, pulls = pl.col("name"), pl.col("pull")
-        named = strongest.group_by("post").agg(
-            pro=name.filter(pulls > 0).head(_REASONS), con=name.filter(pulls < 0).head(2)
-        )
-        posts = pl.DataFrame({"post": np.arange(len(rows)), "off": self.timing.factor(times) < 0.8})
-        pro, con = (pl.col(side).list.join(", ").replace("", None) for side in ("pro", "con"))
-        reason = pl.concat_str(
-            pro.fill_null("no strong term of the topic"),
-            "against: " + con,
-            pl.when("off").then(pl.lit("posted when the seed was little used")),
-            separator="; ",
-            ignore_nulls=True,
-        )
-        return posts.join(named, on="post", how="left", maintain_order="left").select(reason).to_series()
+        rivalry = self.sense.prominence * (1 - self.sense.loyalty) * (self.sense.loyalty < 1 / 2)
+        # Of the terms that would carry a post alone, the reader is told the most salient.
+        merit = np.where(self.pull > 1 / 2, self.pull.clip(max=2) ** 2 * self.salience**0.25, 0)
+        return reasons(facts, self.shown, (posts.heard, merit), (posts.features, rivalry * (rivalry > 1 / 4)))
 
     def state(self) -> dict[str, Any]:
         return {
+            "settings": asdict(self.settings) | {"model": None},
+            "core": str(self.core),
+            "reject": str(self.reject),
             "names": self.lexicon.names.to_list(),
-            "costs": self.lexicon.costs,
-            "salience": self.salience,
-            "evidence": self.evidence,
-            "context": self.context,
-            "timing": np.array([self.timing.knots, self.timing.absent, self.timing.dense]),
-            "threshold": self.threshold,
-            "muted": [[term.tokens, term.text] for term in self.muted],
+            "shown": self.shown.to_list(),
+            "terms": np.array([self.lexicon.costs, self.rarity, self.salience, self.evidence, self.lessons]),
+            "sense": np.array(astuple(self.sense)),
+            **self.remembered._asdict(),
+            "timing": np.array(astuple(self.timing)),
+            "blend": astuple(self.blend),
+            "slope": self.slope,
+            "shift": self.shift,
         }
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> AutoScorer:
-        lexicon = Lexicon(pl.Series(state["names"], dtype=pl.String), state["costs"])
-        muted = tuple(Term(tuple(tokens), text) for tokens, text in state["muted"])
+        settings = AutoSettings(**state["settings"])
+        costs, rarity, salience, evidence, lessons = state["terms"]
         return cls(
-            lexicon,
-            state["salience"],
-            state["evidence"],
-            state["context"],
-            Timing(*state["timing"]),
-            state["threshold"],
-            muted,
+            settings=settings,
+            core=parse(state["core"]),
+            lexicon=Lexicon(pl.Series(state["names"], dtype=pl.String), costs, settings.stray_letter),
+            shown=pl.Series(state["shown"], dtype=pl.String),
+            rarity=rarity,
+            salience=salience,
+            evidence=evidence,
+            sense=Sense(*state["sense"]),
+            remembered=Remembered(*(state[name] for name in Remembered._fields)),
+            timing=Timing(*state["timing"]),
+            blend=Blend(*state["blend"]),
+            lessons=lessons,
+            slope=state["slope"],
+            shift=state["shift"],
+            reject=parse(state["reject"] or ()),
         )

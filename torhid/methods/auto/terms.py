@@ -1,152 +1,194 @@
-"""Ranking a topic's hashtags, keywords and phrases from its scored posts."""
+"""Ranking a topic's hashtags, keywords and phrases from its kept posts."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from stopwordsiso import langs, stopwords
 
+from torhid.meaning import Encoder
 from torhid.methods.auto.lexicon import Floats, binary, incidence, positions, stems
-from torhid.methods.auto.pool import Pool
-from torhid.methods.auto.salience import focus
-from torhid.text import UNSPACED, is_fragment
-
-_MIN_VOICES = 2
-_MIN_POSTS = 3
-# With fewer authors, the column is a placeholder or the archive is a few accounts' own posts.
-_MANY_AUTHORS = 20
-# A term belongs if this share of its posts is on topic, and is broader than the topic below `_BROADER`.
-_BELONGS = 0.8
-_BROADER = 0.3
-_SAME_TOPIC_SHARE = 0.02
-_SAME_TOPIC_FOCUS = 0.25
-_BROADER_LISTED = 15
-_NAMELIKE = 0.1
+from torhid.methods.auto.sample import Sample
+from torhid.methods.auto.settings import AutoSettings
+from torhid.query import Query, matched_tokens
+from torhid.text import UNSPACED
+from torhid.tokens import Mask, Rows
 
 
-def measure(pool: Pool, names: pl.Series, holders: csr_array, scores: Floats) -> pl.DataFrame:
-    """Describe the terms that several voices of the topic use. `holders` is posts by terms."""
-    kept = scores >= 0.5
-    sums = {
-        "voices": pool.voice * kept,
-        "kept": pool.weight * kept,
-        "new": pool.weight * (kept & ~pool.seeded),
-        "with_seed": pool.voice * pool.seeded,
-        "copies": pool.copies,
-        "on_topic": pool.copies * scores,
-        "distinct": pool.weight,
-        "once": pool.weight * scores,
-    }
-    table = pl.DataFrame(
-        {"term": names, **{name: holders.T @ each for name, each in sums.items()}}
-    ).with_row_index()
-    table = table.filter(pl.col("voices") >= _MIN_VOICES, pl.col("copies") >= _MIN_POSTS)
-    if pool.posts["author"].n_unique() >= _MANY_AUTHORS:
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """The tables of terms for the `kept` posts of a sample, of which some are `seeded`."""
+
+    sample: Sample
+    subject: Floats
+    kept: Mask
+    seeded: Mask
+    core: Query
+    encoder: Encoder | None
+    settings: AutoSettings
+
+    def hashtags(self) -> pl.DataFrame:
+        """List the topic's hashtags, each with its `relation` to the seed."""
+        settings = self.settings
+        spelled = pl.col("term").is_in(matched_tokens(self.core))
+        table = self._hashtags.filter((pl.col("share") >= settings.belongs) | spelled)
+        table = table.head(2 * settings.hashtags)
+        widespread = pl.col("kept") >= settings.widespread * self.sample.weight[self.kept].sum()
+        relation = (
+            pl.when(spelled)
+            .then(pl.lit("same topic"))
+            .when(self._is_plain_word(table["term"]))
+            .then(pl.lit("related"))
+            .when(widespread)
+            .then(pl.lit("same topic"))
+            .otherwise(pl.lit("narrower"))
+        )
+        return _ranked(table.with_columns(relation=relation), "relation")
+
+    def broader(self) -> pl.DataFrame:
+        """List the hashtags that go with the seed but are mostly used for other things, commonest first."""
+        wide = self._hashtags.filter(
+            pl.col("share") < self.settings.broader,
+            pl.col("with_seed") >= self.settings.least_voices,
+            ~pl.col("term").is_in(matched_tokens(self.core)),
+        )
+        wide = wide.with_columns(merit=pl.col("kept"), relation=pl.lit("broader"))
+        return _ranked(wide, "relation").head(self.settings.most_broader)
+
+    def keywords(self) -> pl.DataFrame:
+        """List the topic's words and phrases. As in a query, a word matches its hashtag too."""
+        sample, settings = self.sample, self.settings
+        tokens = sample.tokens
+        words = tokens.vocabulary.filter(tokens.vocabulary.str.contains(r"^[\p{L}\p{Nd}]*\p{L}")).sort()
+        subject = np.append(self.subject, 0)[positions(stems(words), sample.lexicon.names)]
+        word_at = positions(tokens.vocabulary.str.strip_prefix("#"), words)[tokens.codes]
+        post_at = np.repeat(np.arange(len(sample)), tokens.lengths)
+        on_topic = ~tokens.is_hashtag[tokens.codes] & (word_at >= 0) & self.kept[post_at]
+        uses = np.bincount(word_at[on_topic], minlength=len(words))
+        listable = np.append((subject > 0) & (uses >= settings.least_voices), False)[word_at]
+        single = self._measured(
+            words, incidence(post_at[listable], word_at[listable], (len(sample), len(words)))
+        )
+        index = single["index"].to_numpy()
+        # A word that is nearly always a hashtag is listed among those.
+        single = single.with_columns(subject=subject[index], words=pl.concat_list("term"))
+        single = single.filter(uses[index] >= single["voices"].to_numpy() / 4)
+        spaced = np.append(~words.str.contains(UNSPACED).to_numpy(), False)[word_at]
+        phrases = [
+            self._phrases(words, subject, uses, np.where(spaced, word_at, -1), post_at, on_topic, length)
+            for length in (2, 3)
+        ]
+        table = pl.concat([single, *phrases]).filter(pl.col("share") >= settings.describes)
+        # What best tells the topic's posts from the others is in many of them, and in few of the others.
+        merit = pl.col("sure") ** 2 * pl.col("kept").sqrt() * pl.col("subject") ** settings.subject_power
+        table = table.with_columns(merit=merit).sort("merit", "term", descending=[True, False])
+        least = settings.least_coverage * sample.weight[self.kept].sum()
+        return _ranked(_without_pieces(table.filter(pl.col("kept") >= least).head(4 * settings.keywords)))
+
+    def _phrases(
+        self,
+        words: pl.Series,
+        subject: Floats,
+        uses: Rows,
+        word_at: Rows,
+        post_at: Rows,
+        on_topic: Mask,
+        length: int,
+    ) -> pl.DataFrame:
+        """Measure the runs of words that are a fair part of their words' uses. "The flood" is not."""
+        starts = np.arange(max(len(word_at) - length + 1, 0))
+        opens = np.append((subject > 0) & (uses > 0), False)[word_at]
+        starts = starts[opens[starts] & (post_at[starts] == post_at[starts + length - 1])]
+        runs = word_at[starts[:, None] + np.arange(length)]
+        whole = (runs >= 0).all(axis=1) & (uses[runs] > 0).all(axis=1) & (subject[runs[:, -1]] > 0)
+        starts, shape = starts[whole], (len(words) + 1,) * length
+        codes = np.ravel_multi_index(tuple(runs[whole].T), shape)
+        found, counts = np.unique(codes[on_topic[starts] & on_topic[starts + length - 1]], return_counts=True)
+        parts = np.column_stack(np.unravel_index(found, shape))
+        ends = parts[:, [0, -1]]
+        bound = counts**2 >= self.settings.binding * uses[ends].prod(axis=1)
+        bound &= counts >= self.settings.least_uses
+        found, parts, ends = found[bound], parts[bound], ends[bound]
+        listed = np.isin(codes, found)
+        holders = incidence(
+            post_at[starts[listed]], np.searchsorted(found, codes[listed]), (len(self.sample), len(found))
+        )
+        spelled = pl.Series(words.to_numpy()[parts].tolist(), dtype=pl.List(pl.String))
+        table = self._measured(spelled.list.join(" "), holders)
+        index = table["index"].to_numpy()
+        return table.with_columns(subject=subject[ends].max(axis=1)[index], words=spelled.gather(index))
+
+    @cached_property
+    def _hashtags(self) -> pl.DataFrame:
+        tokens = self.sample.tokens
+        tags = np.flatnonzero(tokens.is_hashtag)
+        table = self._measured(tokens.vocabulary.gather(tags), binary(tokens.counts()[:, tags]))
+        adds = (pl.col("new") + pl.col("kept") / 4).log1p()
+        return table.with_columns(merit=pl.col("sure") ** 4 * adds).sort(
+            "merit", "term", descending=[True, False]
+        )
+
+    def _measured(self, names: pl.Series, holders: csr_array) -> pl.DataFrame:
+        """Describe the terms that several voices of the topic use. `holders` is posts by terms."""
+        sample, kept, settings = self.sample, self.kept, self.settings
+        sums = {
+            "voices": sample.voice * kept,
+            "kept": sample.weight * kept,
+            "new": sample.weight * (kept & ~self.seeded),
+            "with_seed": sample.voice * sample.core,
+            "copies": sample.copies,
+            "kept_copies": sample.copies * kept,
+            "distinct": sample.weight,
+        }
+        totals = {name: holders.T @ each for name, each in sums.items()}
+        table = pl.DataFrame({"term": names, **totals}).with_row_index()
+        table = table.filter(
+            pl.col("voices") >= settings.least_voices, pl.col("copies") >= settings.least_uses
+        )
+        if self._by_author is not None:
+            authors = binary(self._by_author @ holders[:, table["index"].to_numpy()]).sum(axis=0)
+            table = table.filter(authors >= settings.least_voices)
+        # A viral post can make a term look pure, or impure, by itself.
+        share = pl.min_horizontal(
+            pl.col("kept_copies") / pl.col("copies"), pl.col("kept") / pl.col("distinct")
+        )
+        return table.with_columns(share=share, sure=share * (pl.col("voices") + 1) / (pl.col("voices") + 2))
+
+    @cached_property
+    def _by_author(self) -> csr_array | None:
+        """Mark each author's kept posts, unless the archive is a few accounts' own, or names no authors."""
+        authors, size = self.sample.posts["author"], len(self.sample)
+        if authors.n_unique() < self.settings.few_posts:
+            return None
         # Posts with no author count as different people.
-        author = pool.posts["author"].rank("dense").fill_null(pl.Series(np.arange(len(pool)) + len(pool) + 1))
-        by_author = incidence(author.to_numpy()[kept], np.flatnonzero(kept), (2 * len(pool) + 1, len(pool)))
-        authors = binary(by_author @ holders[:, table["index"].to_numpy()]).sum(axis=0)
-        table = table.filter(authors >= _MIN_VOICES)
-    # A viral post can make a term look pure, or impure, by itself.
-    share = pl.min_horizontal(pl.col("on_topic") / pl.col("copies"), pl.col("once") / pl.col("distinct"))
-    sure = share * (pl.col("voices") + 1) / (pl.col("voices") + 2)
-    adds = (pl.col("new") + pl.col("kept") / 4).log1p()
-    return table.with_columns(share=share, merit=sure**4 * adds).sort(
-        "merit", "term", descending=[True, False]
-    )
+        numbers = authors.rank("dense").fill_null(pl.Series(np.arange(size) + size + 1)).to_numpy()
+        return incidence(numbers[self.kept], np.flatnonzero(self.kept), (2 * size + 1, size))
+
+    def _is_plain_word(self, hashtags: pl.Series) -> pl.Series:
+        """Say which hashtags are ordinary words, such as #news, which have a life outside any topic."""
+        words = hashtags.str.strip_prefix("#")
+        counted = self.sample.tokens.occurrences()
+        as_word, as_tag = (
+            each.replace_strict(counted["term"], counted["count"], default=0, return_dtype=pl.Int64)
+            for each in (words, hashtags)
+        )
+        known = self.encoder.knows(words) if self.encoder else np.zeros(len(words), bool)
+        return (2 * as_word >= as_tag) | pl.Series(known)
 
 
-def _ranked(table: pl.DataFrame, limit: int, *columns: str) -> pl.DataFrame:
-    score = (pl.col("merit") / pl.col("merit").max()).round(4)
-    return table.head(limit).select(
-        "term", score.alias("score"), pl.col("share").round(3).alias("on_topic"), *columns
-    )
-
-
-def hashtag_table(pool: Pool, scores: Floats) -> tuple[pl.DataFrame, csr_array]:
-    """Measure the hashtags, and say which posts hold each."""
-    tags = np.flatnonzero(pool.tokens.is_hashtag)
-    holders = binary(pool.tokens.counts()[:, tags])
-    return measure(pool, pool.tokens.vocabulary.gather(tags), holders, scores), holders
-
-
-def broader(table: pl.DataFrame) -> pl.DataFrame:
-    """List the hashtags that go with the seed but are mostly used for other things, commonest first."""
-    wide = table.filter(pl.col("share") < _BROADER, pl.col("with_seed") >= _MIN_VOICES).with_columns(
-        merit=pl.col("kept"), relation=pl.lit("broader")
-    )
-    return _ranked(wide.sort("merit", "term", descending=[True, False]), _BROADER_LISTED, "relation")
-
-
-def hashtags(
-    pool: Pool,
-    table: pl.DataFrame,
-    holders: csr_array,
-    scores: Floats,
-    salience: Floats,
-    seeds: list[str],
-    limit: int,
-) -> pl.DataFrame:
-    """List the topic's hashtags, each as the `same topic` or `narrower`."""
-    table = table.filter(pl.col("share") >= _BELONGS).head(limit)
-    kept = np.flatnonzero(scores >= 0.5)
-    own = pool.lexicon.whole(table["term"]) + pool.lexicon.inner(table["term"])
-    # A hashtag of the whole topic is widespread or named after it, and is used in the topic's usual words.
-    weight = pool.total(pool.weight * (scores >= 0.5))
-    leading = np.zeros(len(weight))
-    leading[np.argsort(-weight * np.sqrt(salience), kind="stable")[:5]] = 1
-    named = (binary(own) @ leading) * 2 > np.diff(own.indptr) - 1
-    widespread = table["kept"].to_numpy() >= _SAME_TOPIC_SHARE * pool.weight[kept].sum()
-    plain_words = np.flatnonzero(binary(pool.lexicon.whole(table["term"])).sum(axis=0) == 0)
-    particular = focus(pool.written[kept][:, plain_words], holders[kept][:, table["index"].to_numpy()])
-    # A plural or a longer spelling of the seed, or of a widespread hashtag, is that hashtag again.
-    main = stems(pl.Series([*seeds, *table["term"].filter(widespread)]))
-    respelled = [
-        any(name.startswith(other) and len(name) <= len(other) + 2 for other in main)
-        for name in stems(table["term"])
+def _without_pieces(table: pl.DataFrame) -> pl.DataFrame:
+    """Drop a word or phrase that is nearly always part of a longer phrase in the table."""
+    terms = {f" {term} ": kept for term, kept in table.select("term", "kept").iter_rows()}
+    phrases = {term: kept for term, kept in terms.items() if term.count(" ") > 2}
+    is_piece = [
+        any(term in phrase and term != phrase and posts >= 3 / 4 * kept for phrase, posts in phrases.items())
+        for term, kept in terms.items()
     ]
-    same = np.array(respelled, bool) | (named | widespread) & (particular < _SAME_TOPIC_FOCUS)
-    return _ranked(table.with_columns(relation=np.where(same, "same topic", "narrower")), limit, "relation")
+    return table.filter(~pl.Series(is_piece, dtype=pl.Boolean))
 
 
-def keywords(pool: Pool, scores: Floats, likeness: Floats, limit: int) -> pl.DataFrame:
-    """List the topic's words and two-word phrases. As in a query, a word matches its hashtag too."""
-    tokens = pool.tokens
-    bare = tokens.vocabulary.str.strip_prefix("#")
-    words = tokens.vocabulary.filter(tokens.vocabulary.str.contains(r"^[\p{L}\p{Nd}]*\p{L}")).sort()
-    word_at = positions(bare, words)[tokens.codes]
-    post_at = np.repeat(np.arange(len(pool)), tokens.lengths)
-    written_plain = ~tokens.is_hashtag[tokens.codes] & (word_at >= 0)
-    subject = np.append(likeness, 0)[positions(stems(words), pool.lexicon.names)]
-    # Function words of any language are no keywords, unless people make hashtags or names of them here.
-    subject[words.is_in(list(stopwords(langs()))).to_numpy() & (subject < _NAMELIKE)] = 0
-    subject[is_fragment(words).to_numpy()] = 0
-    on_topic = written_plain & (scores >= 0.5)[post_at]
-    plain_uses = np.bincount(word_at[on_topic], minlength=len(words))
-    single = measure(
-        pool, words, incidence(post_at[word_at >= 0], word_at[word_at >= 0], (len(pool), len(words))), scores
-    )
-    index = single["index"].to_numpy()
-    single = single.with_columns(subject=subject[index]).filter(
-        plain_uses[index] >= single["voices"].to_numpy() / 4
-    )
-
-    starts = np.flatnonzero((word_at[:-1] >= 0) & (word_at[1:] >= 0) & (post_at[:-1] == post_at[1:]))
-    pair_at = word_at[starts] * len(words) + word_at[starts + 1]
-    pairs, uses = np.unique(pair_at[on_topic[starts] & on_topic[starts + 1]], return_counts=True)
-    first, second = np.divmod(pairs, len(words))
-    # A phrase is a fair part of both its words' uses; "the flood" is not.
-    bound = (uses >= _MIN_POSTS) & (uses**2 >= 0.03 * plain_uses[first] * plain_uses[second])
-    bound &= ~words.str.contains(UNSPACED).to_numpy()[first]
-    pairs, first, second = pairs[bound], first[bound], second[bound]
-    listed = np.isin(pair_at, pairs)
-    holders = incidence(
-        post_at[starts[listed]], np.searchsorted(pairs, pair_at[listed]), (len(pool), len(pairs))
-    )
-    double = measure(pool, words.gather(first) + " " + words.gather(second), holders, scores)
-    double = double.with_columns(
-        subject=np.minimum(subject[first], subject[second])[double["index"].to_numpy()]
-    )
-
-    table = pl.concat([single, double]).filter(pl.col("share") >= _BELONGS, pl.col("subject") > 0)
-    table = table.with_columns(pl.col("merit") * pl.col("subject") ** 0.15)
-    return _ranked(table.sort("merit", "term", descending=[True, False]), limit)
+def _ranked(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    score = (pl.col("merit") / pl.col("merit").max()).round(4)
+    ordered = table.with_columns(score=score).sort("score", "term", descending=[True, False])
+    return ordered.select("term", "score", *columns)

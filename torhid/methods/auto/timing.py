@@ -7,15 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from torhid.methods.auto.lexicon import Floats
-from torhid.methods.auto.pool import Pool, days
+from torhid.methods.auto.sample import Sample
+from torhid.methods.auto.settings import AutoSettings
 
 _SCALES = 4.0 ** -np.arange(1, 6)
 _KNOTS = 2_000
-# The seed's rate may fall this many times below its usual before a post's time counts against it.
-_TOLERANCE = 20
-# A busy time never proves a post on topic; it only lowers the evidence that its words must give.
-_HELP_POWER = 1 / 6
-_MOST_HELP = 1.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +23,18 @@ class Timing:
     dense: Floats = field(default_factory=lambda: np.ones(1))
 
     @classmethod
-    def learn(cls, pool: Pool) -> Timing:
-        """Compare the seed's times with the pool's. A seed spread like the pool gives factors of 1."""
-        times = days(pool.posts)
+    def learn(cls, sample: Sample, settings: AutoSettings) -> Timing:
+        """Compare the seed's times with the sample's. A seed spread like the sample gives factors of 1."""
+        times = sample.days
         order = np.flatnonzero(~np.isnan(times))
         order = order[np.argsort(times[order], kind="stable")]
-        times, weight, seeded = times[order], pool.weight[order], pool.seeded[order]
-        if seeded.sum() < max(2, pool.seeded.sum() / 2):
+        times, weight, seeded = times[order], sample.weight[order], sample.core[order]
+        if seeded.sum() < max(2, sample.core.sum() / 2):
             return cls()
         lift = _lift(times, weight, seeded)
-        absent = np.sqrt(np.minimum(_TOLERANCE * lift / np.median(lift[seeded]), 1))
-        dense = np.clip(lift**_HELP_POWER, 1, _MOST_HELP)
+        absent = np.sqrt(np.minimum(settings.absence * lift / np.median(lift[seeded]), 1))
+        # A busy time never proves a post on topic; it only lowers what its text must give.
+        dense = np.clip(lift**settings.burst_power, 1, settings.most_burst)
         knots = np.unique(np.linspace(0, len(times) - 1, _KNOTS).astype(int))
         return cls(times[knots], absent[knots], dense[knots])
 

@@ -1,0 +1,120 @@
+"""The posts that the sentence model reads, and how near each is to the core.
+
+Reading is slow, so it goes in rounds. After each, the words of the posts read so far guess the nearness of
+the others, and the likeliest are read next.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import lsqr
+
+from torhid.meaning import Vectors, unit
+from torhid.methods.auto.lexicon import Floats
+from torhid.methods.auto.sample import Sample
+from torhid.methods.auto.settings import AutoSettings
+from torhid.query import Query
+from torhid.tokens import Mask, Rows
+
+#: From rows of the sample, and the texts that stand for them, to their vectors.
+Reader = Callable[[Rows, pl.Series], Vectors]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The `vectors` of some `rows` of the sample. Each is of the `core`, the `background`, or neither."""
+
+    rows: Rows
+    vectors: Vectors
+    core: Mask
+    background: Mask
+
+    @cached_property
+    def centre(self) -> Vectors:
+        """What the archive's posts have in common."""
+        centre: Vectors = self.vectors[self.background].mean(axis=0)
+        return centre
+
+    @cached_property
+    def centred(self) -> Vectors:
+        return unit(self.vectors - self.centre)
+
+    def nearness(self, sample: Sample, settings: AutoSettings) -> Floats:
+        """Say how near each post is to the core: 0 for the archive's usual post, and 1 for the core's."""
+        vectors, core = self.centred, self.centred[self.core]
+        size = vectors.shape[1]
+        # A direction in which many posts lie, such as that of a wider topic, counts for less.
+        spread = (vectors.T * self._shares(sample)) @ vectors * (settings.whitening * size)
+        leaning = np.linalg.solve(spread + np.eye(size, dtype=np.float32), core.T).T
+        near = (vectors @ leaning.mean(axis=0)).astype(float)
+        # A core post is compared with the others only.
+        near[self.core] = (near[self.core] * len(core) - (leaning * core).sum(axis=1)) / (len(core) - 1)
+        # The nearer a core post is, the more it counts: many say nothing once their hashtag is gone.
+        own = near[self.core].clip(0)
+        level = (own**2).sum() / max(own.sum(), 1e-9)
+        # A seed whose posts have little in common must not bring in whatever is a little like them.
+        noise = np.subtract(*np.percentile(near[self.background], [50, 16]))
+        scaled: Floats = near / max(level, settings.least_contrast * noise, 1e-9)
+        return scaled
+
+    def _shares(self, sample: Sample) -> Vectors:
+        """Say what share of the archive each post stands for."""
+        posts = sample.distinct[self.rows]
+        posts[self.core] = sample.distinct[sample.core].sum() / self.core.sum()
+        posts[self.background] = (
+            sample.distinct.sum() - posts[~self.background].sum()
+        ) / self.background.sum()
+        shares: Vectors = (posts / posts.sum()).astype(np.float32)
+        return shares
+
+
+def word_weights(profiles: csr_array, values: Floats, settings: AutoSettings) -> Floats:
+    """Find weights of terms that give these posts these values, by ridge regression."""
+    weights: Floats = lsqr(profiles, values, np.sqrt(settings.ridge), atol=1e-4, btol=1e-4)[0]
+    return weights
+
+
+def read(sample: Sample, core: Query, reader: Reader, settings: AutoSettings) -> Reading:
+    """Read some of the core, a background drawn at random, and the shortlist."""
+    luck = sample.lots / sample.voice
+    voices = int((luck[sample.core] < 1).sum())
+    own = _least(luck, sample.core, min(max(voices, settings.least_posts), settings.core_posts))
+    background = _least(sample.lots / sample.weight, ~sample.core, settings.background_posts)
+    rows, texts = np.concatenate([own, background]), sample.posts["text"]
+    vectors = reader(rows, pl.concat([_without_hashtags(texts.gather(own), core), texts.gather(background)]))
+    reading = Reading(rows, vectors, sample.core[rows], ~sample.core[rows])
+    unread = ~sample.core
+    unread[rows] = False
+    for _ in range(settings.rounds):
+        weights = word_weights(sample.profiles[reading.rows], reading.nearness(sample, settings), settings)
+        # Among posts that are all likely, a random few teach more than the surest.
+        merit = np.minimum(sample.profiles @ weights, settings.meaning_needed * settings.loose)
+        rows = _least(sample.lots * 1e-6 - merit, unread, settings.shortlist // settings.rounds)
+        unread[rows] = False
+        reading = Reading(
+            np.concatenate([reading.rows, rows]),
+            np.concatenate([reading.vectors, reader(rows, texts.gather(rows))]),
+            np.pad(reading.core, (0, len(rows))),
+            np.pad(reading.background, (0, len(rows))),
+        )
+    return reading
+
+
+def _least(values: Floats, among: Mask, count: int) -> Rows:
+    rows = np.flatnonzero(among)
+    return rows[np.argsort(values[rows], kind="stable")[:count]]
+
+
+def _without_hashtags(texts: pl.Series, core: Query) -> pl.Series:
+    """Take out the core's hashtags, which the topic's other posts lack. As a word, the seed stays."""
+    names = sorted({term.text.removeprefix("#") for term in core.terms() if " " not in term.text})
+    return (
+        texts.str.replace_all(rf"(?i)[#＃](?:{'|'.join(map(re.escape, names))})\b", " ") if names else texts
+    )
