@@ -52,7 +52,10 @@ class Term(Query):
     @classmethod
     def named(cls, name: str) -> Term:
         """Make the term that a table lists under this name, such as ``#flood`` or ``bow river``."""
-        return cls.of(*name.split(" "))
+        if name.isascii():
+            return cls.of(*name.lower().split(" "))
+        # A table shows a word as people write it, as in Straße.
+        return cls.of(*pl.select(text.fold(pl.lit(pl.Series(name.split(" "))))).to_series())
 
     @property
     def is_hashtag(self) -> bool:

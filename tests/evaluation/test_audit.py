@@ -203,6 +203,15 @@ def test_another_dataset_is_refused_and_the_labels_train_nothing(tmp_path, topic
     assert len(fresh.task.sample.keys() & audit.task.sample.keys()) < 60
 
 
+def test_a_decision_on_a_group_makes_another_dataset_and_is_reported(tmp_path, corpus, truth):
+    topic = torhid.expand("#preterm", corpus.archive, "cooccurrence")
+    decided = topic.refine(groups={topic.groups["group"][0]: False})
+    Audit(tmp_path / "a", topic)
+    with pytest.raises(TorhidError, match="other posts are kept"):
+        Audit(tmp_path / "a", decided)
+    assert "We left out 1 group of similar posts." in answer(Audit(tmp_path / "b", decided), truth).methods()
+
+
 def test_the_paragraph_is_made_of_the_audits_own_facts(tmp_path, topic, truth):
     audit = answer(answer(Audit(tmp_path / "a", topic, keywords=["nicu"]), truth), truth, "ben")
     text, precision = audit.methods(), figures(audit)["dataset", "precision"][0]

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -116,7 +117,11 @@ def test_bad_input_gets_one_line_and_nothing_is_written(run, line, message):
 
 
 def test_every_setting_of_every_method_is_listed(run):
-    listed = run("methods").output
     for name in methods.NAMES:
-        section = listed.split(f"{name}:\n", 1)[1].split("\n\n")[0]
-        assert all(f"  {each.name}=" in section for each in fields(methods.get(name).settings))
+        settings = methods.get(name).settings
+        offered, constants = (
+            re.findall(r"(?m)^  (\w+)=", run(f"methods {name} {flag}").output) for flag in ("", "--constants")
+        )
+        assert offered == [each.name for each in settings.offered()]
+        assert sorted(offered + constants) == sorted(each.name for each in fields(settings))
+        assert f"{name}:\n" in run("methods").output

@@ -15,6 +15,7 @@ from torhid.export.pseudonyms import Pseudonyms, pseudonymous
 from torhid.labels import draw_posts, draw_terms
 from torhid.rerunning import rerun
 from torhid.spreadsheet import restore
+from torhid.topic.model import recorded_decision
 
 KEY = "a key for these tests only"
 LINK = "https://link_[0-9a-f]{16}"
@@ -212,6 +213,36 @@ def test_a_notice_that_quotes_a_piece_of_a_name_hides_it(topic):
     noisy = replace(topic, notices=notices, finding=replace(topic.finding, notices=notices))
     odile, quillon = map(Pseudonyms(KEY).of, ["odile", "quillon"])
     assert pseudonymous(noisy, KEY)[1]["notices"] == [f"Dropped as noisy: {odile}, clinic, @{quillon}."]
+
+
+@pytest.fixture
+def decided(topic_of):
+    """A topic whose one group, which was left out, is named after an address."""
+    texts = ["#flood #river", *(f"#river odilé@quillon.example {word}" for word in "abcdef"), "#river rising"]
+    topic = topic_of([*texts, *["Soup"] * 20])
+    [name] = topic.groups["group"]
+    assert "odilé" in name
+    return topic.refine(groups={name: False})
+
+
+def test_a_group_named_after_an_address_gives_neither_away(tmp_path, decided):
+    coded = decided.save(tmp_path / "coded", pseudonym_key=KEY)
+    share(decided.save(tmp_path / "out"), tmp_path / "public")
+    for path in (*coded.iterdir(), *(tmp_path / "public").iterdir()):
+        assert not found_in(path, ["odil", "quillon"]), path.name
+    study = json.loads((coded / "study.json").read_text())
+    [(name, decision)] = study["groups"].items()
+    assert Pseudonyms(KEY).of("odilé") in name
+    # Only the wording of "#river rising" is left: the others would confirm a guess at the address.
+    assert len(recorded_decision(decision).wordings) == 1 and study["redacted"]
+    assert rerun(tmp_path / "public", decided.archive).posts.equals(decided.posts)
+
+
+def test_a_shared_study_hides_a_groups_posts_where_it_withholds_their_ids(tmp_path, topic_of, plain_pages):
+    topic = topic_of(["#flood #river", "#river up"], id=["odile/1", "odile/2"])
+    share(topic.refine(groups={topic.groups["group"][0]: True}).save(tmp_path / "out"), tmp_path / "public")
+    study = json.loads((tmp_path / "public" / "study.json").read_text())
+    assert study["groups"] == {"group 1": {"kept": True, "wordings": ""}} and study["redacted"]
 
 
 def test_an_id_made_from_the_text_and_author_is_replaced(tmp_path, plain_pages):

@@ -9,6 +9,9 @@ import pytest
 import torhid
 from torhid import TorhidError
 from torhid.archive.store import Store
+from torhid.export import share
+from torhid.export.report import report_html
+from torhid.meaning.files import DEFAULT_MODEL, folder_of
 from torhid.rerunning import rerun
 from torhid.topic.study import save_study
 from torhid.widgets.explorer.transfer import zipped_results
@@ -25,8 +28,9 @@ def project(tmp_path):
     posts.head(2_000).write_csv(folder / "a.csv")
     posts.tail(2_000).write_csv(folder / "b.csv")
     archive = torhid.read(folder / "*.csv", text_column="said").between("2018-05-19", None)
-    topic = torhid.expand("#preterm", archive, exclude="#giveaway", random_state=3)
+    topic = torhid.expand("#preterm", archive, exclude="#giveaway", random_state=3, model=None)
     asked = topic.left_out(1)["id"][0]
+    topic = topic.refine(groups={topic.groups["group"][0]: not topic.groups["kept"][0]})
     topic = topic.refine(accept="#preemie", reject="#health", labels={asked: True}).with_cutoff(0.7)
     topic.save(folder / "out")
     return folder, topic
@@ -86,6 +90,24 @@ def test_a_setting_that_is_a_folder_is_saved_by_name_and_found_again(tmp_path, m
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("way", ["{}/quillon/mini", "quillon/mini", "~/quillon/mini"])
+def test_a_sentence_model_in_a_folder_is_saved_by_name_and_found_again(tmp_path, monkeypatch, way):
+    shutil.copytree(folder_of(DEFAULT_MODEL), tmp_path / "quillon" / "mini")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    posts = torhid.sample().take(np.arange(600))
+    topic = torhid.expand("#preterm", posts, model=way.format(tmp_path), shortlist=50, background_posts=50)
+    out = topic.save(tmp_path / "out")
+    share(out, tmp_path / "public")
+    for file in (*out.iterdir(), *(tmp_path / "public").iterdir()):
+        assert b"quillon" not in file.read_bytes(), file.name
+    page = report_html(topic)
+    assert "model=mini," in page and "background_posts=50" in page and "softness" not in page
+    monkeypatch.chdir(out)
+    assert rerun(out, posts).posts.equals(topic.posts)
+
+
+@pytest.mark.slow
 def test_a_study_with_a_full_path_still_finds_its_input(project, tmp_path, remembered_paths):
     folder, topic = project
     recorded = topic.study["input"]
@@ -137,7 +159,11 @@ def test_posts_from_no_file_must_be_given(tmp_path, flood):
 
 @pytest.mark.parametrize(
     ("changes", "message"),
-    [({"format_version": 2}, "newer torhid"), ({"input": None}, "damaged"), ({"format": "other"}, "damaged")],
+    [
+        ({"format_version": 99}, "newer torhid"),
+        ({"input": None}, "damaged"),
+        ({"format": "other"}, "damaged"),
+    ],
 )
 def test_a_study_that_cannot_be_trusted_is_refused(tmp_path, flood, changes, message):
     edit(flood.save(tmp_path), **changes)

@@ -32,9 +32,9 @@ def test_bad_input_names_the_cause(archive, seed, options, message):
         torhid.expand(seed, archive, **options)
 
 
-def test_too_few_seed_posts_are_returned_as_they_are():
+def test_too_few_seed_posts_are_returned_with_their_spellings_alone():
     topic = torhid.expand("#rain", pd.DataFrame({"text": ["#rain today", "#rain again", "rain", "sun"]}))
-    assert sorted(topic.posts["text"]) == ["#rain again", "#rain today"]
+    assert sorted(topic.posts["text"]) == ["#rain again", "#rain today", "rain"]
     assert "Too few posts" in topic.notices[0]
 
 

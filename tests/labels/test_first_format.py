@@ -2,6 +2,7 @@
 
 import csv
 import json
+from base64 import b64encode
 from dataclasses import replace
 
 import pandas as pd
@@ -10,6 +11,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 import torhid
 from torhid.archive.store import Store
+from torhid.copies import wording_keys
 from torhid.errors import TorhidError
 from torhid.evaluation.audit import Audit
 from torhid.labels import Task, agreement, draw_posts, read_sheet
@@ -137,6 +139,18 @@ def first_audit(folder, texts):
     drawn = {post: texts[post] for post in sorted(seeded, key=lot)[:32] + sorted(rest, key=lot)[:48]}
     labels = [(post, "relevant" if "river" in text else "irrelevant") for post, text in drawn.items()]
     return write_task(folder, drawn, {"ana": labels}, design), drawn
+
+
+def test_an_audit_refuses_a_dataset_with_a_decision_on_a_group(tmp_path):
+    texts = {f"p{n}": f"post {n}{' #flood' * (n % 4 == 0)}" for n in range(400)}
+    folder, _ = first_audit(tmp_path / "a", texts | {"more": "dam"})
+    topic = torhid.expand("#flood", posts_of(texts | {"more": "dam"}), "seed")
+    one_post = {"dam": {"kept": True, "wordings": b64encode(wording_keys(topic.archive.tokens())[-1:])}}
+    decided = torhid.expand("#flood", topic.archive, "seed", groups=one_post)
+    assert len(decided) == len(topic) + 1 and Audit(folder, topic, 80).labelled == 80
+    (folder / "strata.parquet").unlink()
+    with pytest.raises(TorhidError, match="decision on terms or groups"):
+        Audit(folder, decided, 80)
 
 
 @pytest.mark.parametrize("since_then", ["nothing", "a removal", "a method that fits otherwise"])

@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-from dataclasses import fields
 from pathlib import Path
 
 import polars as pl
@@ -15,6 +14,7 @@ from sources.servers.local import invent
 import torhid
 from torhid import methods
 from torhid.rerunning import rerun
+from torhid.topic.study import save_study
 from torhid.widgets import Explorer
 
 CSV = b"id,body\n" + b"".join(b"%d,#flood #river rises %d\n" % (number, number) for number in range(9))
@@ -72,6 +72,17 @@ def test_each_decision_changes_the_result_and_the_study_gives_it_again():
         ask(explorer, "undo")
     assert explorer.topic is first
     assert ids(rerun("explorations/preterm")) == ids(first)
+
+
+def test_decisions_on_groups_outlive_other_decisions_and_a_reopening():
+    topic = torhid.expand("#preterm", torhid.sample(), "cooccurrence")
+    topic = topic.refine(groups={topic.groups["group"][0]: False})
+    explorer = Explorer(study=save_study(topic, "explorations/preterm"))
+    decide(explorer, {"#giveaway": "exclude"})
+    explore(explorer, "#preterm", "search")
+    assert (
+        explorer.topic.request.groups == rerun("explorations/preterm").request.groups == topic.request.groups
+    )
 
 
 def test_the_slider_previews_exactly_what_each_cutoff_keeps():
@@ -163,7 +174,7 @@ def test_a_bad_start_is_shown_in_the_widget_and_raised_by_topic():
 @pytest.mark.parametrize("name", methods.NAMES)
 def test_every_setting_of_every_method_is_offered(name):
     offered = ask(Explorer(), "describe", name=name)["settings"]
-    assert [each["name"] for each in offered] == [each.name for each in fields(methods.get(name).settings)]
+    assert [each["name"] for each in offered] == [each.name for each in methods.get(name).settings.offered()]
 
 
 def test_an_upload_in_chunks_is_kept_and_a_changed_file_is_named():

@@ -139,7 +139,7 @@ class Archive:
         return f"{len(hashes)}-{int(hashes.sum()):016x}"
 
     def shuffled(self, rows: Rows | None = None, random_state: int = 0, limit: int | None = None) -> Rows:
-        """Put these rows (all by default) in a seeded order that depends on the posts alone, up to `limit`."""
+        """Put these rows (all by default) in a seeded order that only the posts decide, up to `limit`."""
         rows = np.arange(len(self)) if rows is None else rows
         keys = shuffle_keys(self.hashes[rows], random_state)
         if limit is not None and limit < len(rows):

@@ -39,6 +39,8 @@ class StoredPart(Part):
     It is checked whole, since Parquet's own checksums leave out the footer and the pages' headers.
     """
 
+    path: Path
+
     def __init__(self, path: Path, checksum: str | None = None) -> None:
         import pyarrow.parquet as pq
 

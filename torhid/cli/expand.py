@@ -95,7 +95,7 @@ def command(
         else:
             topic = _expand(client, **asked)
         folder = topic.save(out, xlsx=xlsx, pseudonym_key=key, keep_columns=keep_columns)
-    click.echo(repr(topic))
+        click.echo(repr(topic))
     if study and not allow_changes:
         click.echo("These are the same posts as in the study.")
     click.echo(f"Saved in {folder}{os.sep}; start with {Path(folder, 'report.html')}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from torhid.labels.task_file import NAME_ANOTHER
 from torhid.tokens import Rows
 from torhid.topic import FittedTopic
 from torhid.topic.model import describe
+from torhid.topic.study import changed_settings
 
 #: Each post's hash and stratum. A method fitted without the removed posts would not give the same again.
 STRATA_FILE = "strata.parquet"
@@ -34,7 +35,7 @@ _CHANGES = {
     "dataset": "other posts are kept",
     "strata": "the posts' scores are different",
     "random_state": "the audit's random_state is different",
-    "directions": "the cut-off, a setting or a decision on terms is different",
+    "directions": "the cut-off, a setting or a decision on terms or groups is different",
 }
 
 
@@ -66,6 +67,9 @@ class Design:
             return cls(now, strata)
         stored = earlier.definition["design"]
         changed = [part for part in _CHANGES if stored.get(part, now[part]) != now[part]]
+        # The first audits recorded no directions, and there were no groups to decide on then.
+        if topic.request.groups and "directions" not in stored:
+            changed.append("directions")
         # Directions that gave the very same strata make no difference.
         if set(changed) <= {"directions"}:
             return cls(stored, strata)
@@ -149,8 +153,6 @@ def _size(digest: str) -> int:
 
 
 def _describe(topic: FittedTopic, strata: Strata) -> dict[str, Any]:
-    usual = asdict(type(topic.settings)())
-    settings = {name: value for name, value in asdict(topic.settings).items() if value != usual[name]}
     asked = {name: value for name, value in describe(topic.request).items() if value and name != "labels"}
     return {
         "archive": topic.archive.digest(),
@@ -158,7 +160,7 @@ def _describe(topic: FittedTopic, strata: Strata) -> dict[str, Any]:
         "method": topic.method,
         "training_labels": len(topic.request.labels),
         "directions": xxh3_64_hexdigest(
-            orjson.dumps([asked, settings, topic.cutoff], option=orjson.OPT_SORT_KEYS)
+            orjson.dumps([asked, changed_settings(topic), topic.cutoff], option=orjson.OPT_SORT_KEYS)
         ),
         "dataset": topic.archive.digest(topic.kept),
         "strata": _digests(topic.archive.hashes, strata),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from torhid.evaluation.audit_strata import NAMES
 from torhid.labels import UNSURE, Task, agreement
 from torhid.labels.reliability import KRIPPENDORFF
 from torhid.topic import FittedTopic
+from torhid.topic.study import changed_settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,10 +48,10 @@ def _dataset(topic: FittedTopic, design: Design) -> Iterable[str]:
     directions = {"excluded": request.exclude, "accepted": request.accept, "rejected": request.reject}
     done = [f"{verb} {query}" for verb, query in directions.items() if str(query)]
     done += [f"gave the method labels for {_count(len(request.labels), 'post')}"] * bool(request.labels)
-    usual = asdict(type(topic.settings)())
-    done += [
-        f"set {name} to {value}" for name, value in asdict(topic.settings).items() if value != usual[name]
-    ]
+    for verb, verdict in (("took in", True), ("left out", False)):
+        if groups := sum(each.kept == verdict for each in request.groups.values()):
+            done.append(f"{verb} {_count(groups, 'group')} of similar posts")
+    done += [f"set {name} to {value}" for name, value in changed_settings(topic).items()]
     if done:
         yield f"We {_listed(done)}."
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
+from torhid.query import Term
 from torhid.tokens import Tokens
 
 #: Ids that hold an account: links and the like, as on Bluesky and Mastodon, and Facebook's ``AUTHOR_POST``.
@@ -69,5 +70,5 @@ def pieces_of_names(examples: Mapping[str, Sequence[str]]) -> list[str]:
     return [
         keyword
         for keyword, tokens in zip(examples, shown, strict=True)
-        if not all(word[0] in "@#" or {word, f"#{word}"} & set(tokens) for word in keyword.split())
+        if not all(word[0] in "@#" or {word, f"#{word}"} & set(tokens) for word in Term.named(keyword).tokens)
     ]

@@ -18,15 +18,18 @@ import polars.selectors as cs
 from numpy.typing import NDArray
 
 from torhid.archive import Archive, Part
+from torhid.copies import wording_keys
 from torhid.errors import TorhidError
 from torhid.export.names import NAMING_ID, NAMING_TEXT, pieces_of_names, replace_names
-from torhid.methods.contract import Finding, Request, Scorer, Scores
+from torhid.methods.contract import Finding, GroupDecision, Request, Scorer, Scores
+from torhid.methods.spellings import find_spellings
 from torhid.posts import SCHEMA
 from torhid.query import Term, find_terms, parse
 from torhid.readers.ids import DERIVED
 from torhid.tokens import Rows, Tokens
 from torhid.topic import FittedTopic
-from torhid.topic.model import describe
+from torhid.topic.groups import WIDER, Group
+from torhid.topic.model import QUERIES, describe
 from torhid.topic.study import record
 
 #: Handles can be guessed, so a short key could be found by trying.
@@ -35,6 +38,9 @@ MIN_KEY_LENGTH = 16
 # An id made from a post's content would let a guess at its author be checked.
 _TELLING_ID = rf"{NAMING_ID}|^{DERIVED}|~"
 _SEED_POSTS = 50_000
+_GROUP_POSTS = 300
+_NAME_WORD = r"[^\s,:()]+"
+_OWN_WORDS = f"{WIDER} other posts".split()
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,7 +134,8 @@ def pseudonymous(
         extra = ", ".join(sorted(present - set(SCHEMA))) or "none"
         raise TorhidError(f"The posts have no column {unknown[0]!r} to keep. Their extra columns: {extra}.")
     scorer = _ReticentScorer(topic.model.scorer)
-    request = _request(topic.request, pseudonyms)
+    names = {each.name: _group_name(topic, each, pseudonyms) for each in topic.grouping}
+    request = _request(topic.request, names, pseudonyms)
     parts = [_PseudonymousPart(part, pseudonyms, keep_columns) for part in archive.parts]
     # Without the archive's mapper, since the key must not travel to a cluster, and without the reader's
     # notices, which quote paths and cells.
@@ -138,20 +145,38 @@ def pseudonymous(
         model=replace(topic.model, request=request, scorer=scorer),
         finding=_finding(topic, scorer, pseudonyms),
         notices=_notices(topic, pseudonyms),
+        earlier_groups={},
+        given_groups=[replace(each, name=names[each.name]) for each in topic.grouping],
     )
-    study = record(replace(topic, notices=hidden.notices)) | describe(request)
-    return hidden, study | {
-        "pseudonyms": True,
-        "redacted": request != topic.request,
-    }
+    decisions = {each.name: _nameless(hidden, each) for each in hidden.grouping if each.decided}
+    published = replace(request, groups=decisions)
+    study = record(replace(topic, notices=hidden.notices)) | describe(published)
+    return hidden, study | {"pseudonyms": True, "redacted": published != topic.request}
 
 
-def _request(request: Request, pseudonyms: Pseudonyms) -> Request:
+def _request(request: Request, names: dict[str, str], pseudonyms: Pseudonyms) -> Request:
     asked = describe(request)
-    labels = {pseudonyms.of_id(post): label for post, label in asked.pop("labels").items()}
-    del asked["random_state"]
-    queries: dict[str, Any] = {name: parse(map(pseudonyms.in_text, each)) for name, each in asked.items()}
-    return replace(request, labels=labels, **queries)
+    labels = {pseudonyms.of_id(post): label for post, label in request.labels.items()}
+    groups = {names[name]: decision for name, decision in request.groups.items()}
+    queries: dict[str, Any] = {name: parse(map(pseudonyms.in_text, asked[name])) for name in QUERIES}
+    return replace(request, labels=labels, groups=groups, **queries)
+
+
+def _group_name(topic: FittedTopic, group: Group, pseudonyms: Pseudonyms) -> str:
+    """Replace each word of a group's name that its posts do not show outside a name."""
+    rows = topic.archive.shuffled(group.rows, topic.request.random_state, _GROUP_POSTS)
+    texts = topic.archive.read(["text"], rows)["text"].drop_nulls().to_list()
+    words = [
+        word for word in re.findall(_NAME_WORD, group.name) if word not in _OWN_WORDS and not word.isdigit()
+    ]
+    hidden = {word: pseudonyms.of(word) for word in pieces_of_names(dict.fromkeys(words, texts))}
+    return re.sub(_NAME_WORD, lambda word: hidden.get(word[0], word[0]), group.name)
+
+
+def _nameless(hidden: FittedTopic, group: Group) -> GroupDecision:
+    """Leave out the wordings that hold a piece of a name, as they would let a guess at it be checked."""
+    shown = wording_keys(Tokens.of(hidden.archive.read(["text"], group.rows)["text"]))
+    return GroupDecision.of(group.kept, np.intersect1d(group.wordings, shown))
 
 
 def _notices(topic: FittedTopic, pseudonyms: Pseudonyms) -> tuple[str, ...]:
@@ -170,11 +195,20 @@ def _notices(topic: FittedTopic, pseudonyms: Pseudonyms) -> tuple[str, ...]:
 def _finding(topic: FittedTopic, scorer: Scorer, pseudonyms: Pseudonyms) -> Finding:
     finding = topic.finding
     pieces = pieces_of_names(dict(zip(topic.keywords["keyword"], topic.keywords["examples"], strict=True)))
+    facts = cs.numeric() | cs.boolean() | cs.by_name("relation", require_all=False)
     hashtags, keywords, broader = (
-        table.select(pseudonyms.in_column(table["term"]), cs.numeric(), cs.boolean()).filter(
-            ~pl.col("term").is_in(pieces)
+        table.select(pseudonyms.in_column(table["term"]), facts).filter(
+            ~pl.col("term").is_in([Term.named(piece).text for piece in pieces])
         )
         for table in (finding.hashtags, finding.keywords, finding.broader)
     )
     network = None if finding.network is None else nx.relabel_nodes(finding.network, pseudonyms.in_text)
-    return Finding(scorer, hashtags, keywords, broader, network)
+    spellings = [
+        each._replace(term=_term(each.term, pseudonyms), form=_term(each.form, pseudonyms))
+        for each in finding.spellings or find_spellings(topic.archive, topic.request.seed)
+    ]
+    return Finding(scorer, hashtags, keywords, broader, network, spellings=spellings)
+
+
+def _term(term: Term, pseudonyms: Pseudonyms) -> Term:
+    return Term.of(*map(pseudonyms.in_text, term.tokens))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
@@ -18,6 +17,7 @@ from torhid.plots.style import svg_of
 from torhid.plots.timeline import plot_timeline, posts_over_time
 from torhid.tokens import Mask, Rows
 from torhid.topic.model import describe
+from torhid.topic.study import changed_settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,10 +45,11 @@ def report_html(topic: FittedTopic, network: bytes | None = None) -> str:
     template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
     counts = posts_over_time(topic)
     tables = {"hashtags": topic.hashtags, "broader": topic.broader, "keywords": topic.keywords}
+    offered = {each.name: each.default for each in topic.settings.offered()}
     return template.render(
         topic=topic,
         asked=describe(topic.request),
-        settings=asdict(topic.settings),
+        settings=offered | changed_settings(topic),
         version=version("torhid"),
         seed_posts=int((topic.kept & topic.seeded).sum()),
         network=_data_uri(network or network_svg(topic.network)),

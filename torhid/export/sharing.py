@@ -14,13 +14,14 @@ from torhid.export.names import NAMING_ID, pieces_of_names, without_names
 from torhid.export.results import KIND, TERM_TABLES
 from torhid.readers.ids import DERIVED
 from torhid.spreadsheet import write_csv
+from torhid.topic.model import QUERIES
 from torhid.topic.study import STUDY_FILE, load
 from torhid.topic.whereabouts import without_paths
 
 Place = str | PathLike[str]
 
 # A reason goes on to quote words of the post, so only its first word is shared.
-_FOUND_BY = pl.col("reason").str.extract(r"^(seed|accepted|labelled)[: ]").fill_null("method")
+_FOUND_BY = pl.col("reason").str.extract(r"^(seed|accepted|labelled|taken in)[: ]").fill_null("method")
 
 
 def share(
@@ -105,13 +106,15 @@ def _labels(place: Place) -> pl.DataFrame:
 
 
 def _public(study: dict[str, Any], withheld: dict[str, str]) -> dict[str, Any]:
-    asked: dict[str, Any] = {
-        name: list(map(without_names, study[name])) for name in ("seed", "exclude", "accept", "reject")
-    }
+    asked: dict[str, Any] = {name: list(map(without_names, study[name])) for name in QUERIES}
     asked["labels"] = {withheld.get(post, post): label for post, label in study["labels"].items()}
     redacted = study.get("redacted", False) or any(study[name] != each for name, each in asked.items())
-    # Notices may quote words of posts.
-    return without_paths(study) | asked | {"notices": [], "redacted": redacted}
+    # A wording tells which post is meant as well as its id does.
+    groups = [each | {"wordings": ""} if withheld else each for each in study["groups"].values()]
+    redacted = redacted or groups != list(study["groups"].values())
+    # Notices and the names of groups quote words of posts.
+    numbered = {f"group {number}": each for number, each in enumerate(groups, 1)}
+    return without_paths(study) | asked | {"groups": numbered, "notices": [], "redacted": redacted}
 
 
 def _notices(ids: pl.Series, study: dict[str, Any], account_ids: bool) -> list[str]:
@@ -130,7 +133,7 @@ def _notices(ids: pl.Series, study: dict[str, Any], account_ids: bool) -> list[s
             f"{derived:,} ids were made by torhid, so only people with the same files can use them."
         )
     if study["redacted"]:
-        notices.append("The study file hides accounts that the run named, so it cannot give the same posts.")
+        notices.append("The study file hides accounts or posts of the run, so it cannot give the same posts.")
     if study["input"]["invented"]:
         notices.append("These posts are invented, and are evidence of nothing.")
     return notices

@@ -86,7 +86,7 @@ class Encoder:
     def knows(self, words: pl.Series) -> NDArray[np.bool_]:
         """Say which words are whole in the model's vocabulary, as the common words of its language are."""
         spelled = self._tokenizer.encode_batch(words.to_list(), add_special_tokens=False)
-        return np.array([len(each) == 1 for each in spelled], bool) & (words.str.len_chars() > 1).to_numpy()
+        return np.array([len(each) == 1 < len(word) for each, word in zip(spelled, words, strict=True)], bool)
 
     def encode(self, texts: pl.Series) -> NDArray[np.float16]:
         """Return a vector of length 1 for each of these `prose` texts."""

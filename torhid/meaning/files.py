@@ -22,7 +22,7 @@ def weights_in(folder: Path) -> Path | None:
 
 
 def folder_of(model: str) -> Path:
-    """Return the folder of a model. One from the hub is downloaded the first time, and never asked for again."""
+    """Return the folder of a model. One from the hub is downloaded once, and never asked for again."""
     folder = Path(model).expanduser()
     if not folder.is_dir():
         folder = _cached(model) or _download(model)

@@ -65,7 +65,7 @@ def _wordings(part: Part, rows: Rows) -> Hashes:
 def find_groups(
     archive: Archive, request: Request, finding: Finding, scores: Scores, kept: Mask, free: Mask
 ) -> list[Group]:
-    """Group the posts that are `free` of directions, the most worth asking about first, and the decided last."""
+    """Group the posts that are `free` of directions, the most worth asking about first, the decided last."""
     decided = np.concatenate([np.empty(0, np.uint64), *(each.wordings for each in request.groups.values())])
     rows = np.flatnonzero(free if len(decided) else free & (scores > 0))
     wordings = wordings_of(archive, rows)

@@ -30,12 +30,12 @@ if TYPE_CHECKING:
 
 MODEL_FILE = "model.npz"
 FORMAT_VERSION = 2
-_QUERIES = ("seed", "exclude", "accept", "reject")
+QUERIES = ("seed", "exclude", "accept", "reject")
 
 
 def describe(request: Request) -> dict[str, Any]:
     """Write a request as JSON values, under the names that `expand` takes."""
-    queries = {name: getattr(request, name) for name in _QUERIES}
+    queries = {name: getattr(request, name) for name in QUERIES}
     listed = {name: list(map(str, Or.members(q))) for name, q in queries.items()}
     groups = {
         name: {"kept": each.kept, "wordings": b64encode(each.packed).decode()}
@@ -199,7 +199,7 @@ def load(path: str | PathLike[str], method: Method[Any] | None = None) -> Model:
             f"{file} was saved by a newer torhid (format {version}). Upgrade torhid to open it."
         )
     asked = header["request"]
-    queries = {name: parse(asked[name]) for name in _QUERIES}
+    queries = {name: parse(asked[name]) for name in QUERIES}
     groups = {name: recorded_decision(each) for name, each in asked.get("groups", {}).items()}
     request = Request(**queries, labels=asked["labels"], random_state=asked["random_state"], groups=groups)
     # With too few seed posts, any method leaves the model of `seed`.

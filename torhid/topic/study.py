@@ -17,7 +17,7 @@ from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.topic.model import describe
 from torhid.topic.topic import FittedTopic
-from torhid.topic.whereabouts import as_seen_from, without_paths
+from torhid.topic.whereabouts import as_seen_from, named_settings, without_paths
 
 STUDY_FILE = "study.json"
 FORMAT = "torhid study"
@@ -66,6 +66,14 @@ def record(topic: FittedTopic, folder: Path | None = None) -> dict[str, Any]:
         "versions": versions() | dict(topic.finding.versions),
     }
     return without_paths(study) if folder is None else as_seen_from(folder, study)
+
+
+def changed_settings(topic: FittedTopic) -> dict[str, Any]:
+    """Return the settings and constants that are not the method's defaults, with folders by name only."""
+    usual = asdict(type(topic.settings)())
+    return named_settings(
+        {name: each for name, each in asdict(topic.settings).items() if each != usual[name]}
+    )
 
 
 @cache

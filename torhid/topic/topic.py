@@ -140,7 +140,7 @@ class FittedTopic:
         return known[name]
 
     def group_posts(self, group: str) -> pd.DataFrame:
-        """Return the posts of one of the `groups`, in a random order, so that the first few are a fair sample."""
+        """Return the posts of one of the `groups`, shuffled, so that the first few are a fair sample."""
         return self.judged(self.archive.shuffled(self.group(group).rows, self.request.random_state))
 
     @cached_property
@@ -297,7 +297,8 @@ class FittedTopic:
 
     def __repr__(self) -> str:
         groups = [
-            f"  {'in ' if each.kept else 'out'} {len(each.rows):>7,}  {each.name}{' (your decision)' * each.decided}"
+            f"  {'in ' if each.kept else 'out'} {len(each.rows):>7,}  {each.name}"
+            + " (your decision)" * each.decided
             for each in self.grouping
         ]
         heading = ["Groups of added posts and near misses, the most worth checking first:"] * bool(groups)
@@ -310,7 +311,7 @@ class FittedTopic:
             "<tr>"
             + "".join(f'<td style="text-align:left">{html.escape(str(cell))}</td>' for cell in row)
             + "</tr>"
-            for row in [shown.columns, *shown.itertuples(index=False)]
+            for row in [list(shown.columns), *shown.to_numpy().tolist()]
         )
         table = f"<table>{cells}</table>" if len(shown) else ""
         body = f"<p><b>{html.escape(self.summary())}</b></p>{table}{lines}"

@@ -23,9 +23,10 @@ def without_paths(study: dict[str, Any]) -> dict[str, Any]:
         {"path": name_of(file["path"]), "checksum": file["checksum"]} for file in study["input"]["files"]
     ]
     notices = study.get("notices", [])
-    for path in _path_settings(study).values():
-        notices = [notice.replace(path, name_of(path)) for notice in notices]
-    settings = study["settings"] | {name: name_of(path) for name, path in _path_settings(study).items()}
+    settings = named_settings(study["settings"])
+    for name, value in study["settings"].items():
+        if value != settings[name]:
+            notices = [notice.replace(value, settings[name]) for notice in notices]
     return study | {"settings": settings, "notices": notices, "input": study["input"] | {"files": files}}
 
 
@@ -36,12 +37,13 @@ def as_seen_from(folder: Path, study: dict[str, Any]) -> dict[str, Any]:
     for file, path in zip(saved["input"]["files"], map(Path, paths), strict=True):
         if _in_one_project(path, folder.resolve()):
             file["relative"] = Path(relpath(path, folder.resolve())).as_posix()
-    if paths or _path_settings(study):
+    folders = _path_settings(_anchored(study["settings"]))
+    if paths or folders:
         # Without the note, a rerun only has to be told where the posts are.
         with suppress(OSError):
             _note(saved).parent.mkdir(parents=True, exist_ok=True)
             with replacing(_note(saved)) as note:
-                note.write(json.dumps({"files": paths, "settings": _path_settings(study)}).encode())
+                note.write(json.dumps({"files": paths, "settings": folders}).encode())
     return saved
 
 
@@ -60,13 +62,28 @@ def full_settings(study: dict[str, Any]) -> dict[str, Any]:
     return {**study["settings"], **_remembered(study)["settings"]}
 
 
+def named_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Keep only the name of each setting that is a folder."""
+    return settings | {name: name_of(path) for name, path in _path_settings(_anchored(settings)).items()}
+
+
 def name_of(path: str) -> str:
     """Return the last part of a path that any system wrote."""
     return PureWindowsPath(path).name
 
 
-def _path_settings(study: dict[str, Any]) -> dict[str, str]:
-    texts = {name: value for name, value in study["settings"].items() if isinstance(value, str)}
+def _anchored(settings: dict[str, Any]) -> dict[str, Any]:
+    """Give in full each setting that is a way to a folder, such as ``../models/mine`` or ``~/mine``."""
+    full = dict(settings)
+    for name, value in settings.items():
+        with suppress(OSError, RuntimeError):
+            if isinstance(value, str) and name_of(value) != value and Path(value).expanduser().is_dir():
+                full[name] = str(Path(value).expanduser().resolve())
+    return full
+
+
+def _path_settings(settings: dict[str, Any]) -> dict[str, str]:
+    texts = {name: value for name, value in settings.items() if isinstance(value, str)}
     return {name: text for name, text in texts.items() if PurePath(text).root or PureWindowsPath(text).drive}
 
 

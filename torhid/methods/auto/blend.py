@@ -15,7 +15,7 @@ from torhid.query import Query, matched_tokens
 
 @dataclass(frozen=True)
 class Blend:
-    """The meaning that a post needs to be on the `edge`, and on that of the `wide` reading; and words' share."""
+    """The meaning that puts a post on the `edge`, and on that of the `wide` reading; and words' share."""
 
     edge: float = 1
     wide: float = 1

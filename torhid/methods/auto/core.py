@@ -75,7 +75,8 @@ def _is_readable(archive: Archive, rows: Rows, encoder: Encoder, settings: AutoS
     tokens = archive.tokens(rows)
     words = tokens.occurrences()
     words = words.filter(words["term"].str.contains(r"^\p{L}[\p{L}\p{M}]+$") & (words["term"] != "rt"))
-    known = words.filter(encoder.knows(words["term"]))["count"].sum() / max(words["count"].sum(), 1)
+    counts = words["count"].to_numpy()
+    known = counts[encoder.knows(words["term"])].sum() / max(counts.sum(), 1)
     # English that is full of tickers or jargon has many unknown words too.
     least = settings.known_words / 2 if language_of(tokens) == "en" else settings.known_words
     return encoder.is_multilingual or words.is_empty() or known >= least

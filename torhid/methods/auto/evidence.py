@@ -44,7 +44,7 @@ def learn(sample: Sample, salience: Floats, timely: Floats, settings: AutoSettin
     lone = sample.total(sample.voice * sample.core).round() < 2
     own = np.where(lone, np.minimum(own, company(own * ~lone)), own)
     evidence = np.sqrt(own * company(own))
-    usual = (salience * posts) @ evidence / max(salience @ posts, 1e-12)
+    usual = (salience * posts) @ evidence / np.maximum(salience @ posts, 1e-12)
     evidence = np.maximum(evidence - min(usual, settings.highest_base), 0)
     found = (
         strength(sample.features, sample.features, salience, evidence, settings)

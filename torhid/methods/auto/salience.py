@@ -23,7 +23,7 @@ def _thinned(posts: csr_array, most: int) -> csr_array:
 
 
 def focus(sample: Sample, settings: AutoSettings) -> Floats:
-    """Measure, in nats a word, how much better a term's own company predicts its posts than the sample does."""
+    """Measure, in nats a word, how much better a term's own company predicts its posts than the sample."""
     posts = _thinned(sample.written, settings.terms_a_post)
     together = posts.T.tocsr() @ posts
     frequency = np.bincount(posts.indices, minlength=posts.shape[1]) / max(posts.nnz, 1)
@@ -60,7 +60,7 @@ def namelike(sample: Sample, settings: AutoSettings) -> Floats:
     long = np.clip(np.maximum((names.str.len_bytes().to_numpy() - 1.0) / 4, 5 * tagged), 0, 1)
     least = settings.least_likeness
     likeness: Floats = (np.minimum(tagged / settings.usual_tagging, 1) + least) * (marked**2 + least) * long
-    return likeness * (names != "rt").to_numpy()
+    return np.where((names != "rt").to_numpy(), likeness, 0)
 
 
 def salience(sample: Sample, likeness: Floats, settings: AutoSettings) -> Floats:
@@ -69,5 +69,5 @@ def salience(sample: Sample, likeness: Floats, settings: AutoSettings) -> Floats
     focused = np.minimum(focus(sample, settings), 1) ** settings.focus_power
     # Common terms have the surest rates, but one that is in nearly every post separates nothing.
     weights = focused * likeness * posts**settings.commonness * (1 - posts / len(sample)) ** 2
-    scaled: Floats = weights / max(weights @ posts / len(sample), 1e-12)
+    scaled: Floats = weights / np.maximum(weights @ posts / len(sample), 1e-12)
     return scaled

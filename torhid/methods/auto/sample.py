@@ -87,7 +87,7 @@ class Sample:
             voice=voice[first],
             weight=weight[first],
             copies=(copies / chances)[first],
-            lots=lots(archive.hashes[rows], random_state + 1),
+            lots=lots(archive.hashes[rows], random_state + 1).astype(float),
             lexicon=lexicon,
             written=written,
             features=binary(written + counts @ lexicon.inner(tokens.vocabulary)),

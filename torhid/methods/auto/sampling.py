@@ -15,7 +15,7 @@ from torhid.tokens import Mask, Rows
 def draw(
     archive: Archive, seeded: Mask, usable: Mask, settings: AutoSettings, random_state: int
 ) -> tuple[Rows, Floats]:
-    """Return at most about `sample_size` usable rows, in a seeded order, and the chance that each had to be drawn.
+    """Return at most about `sample_size` usable rows, in a seeded order, and each one's chance of that.
 
     Beyond that size, it favours the seed's posts and those with *leads*: tokens that go with the seed.
     """

@@ -34,7 +34,7 @@ class Sense:
     nearness : ndarray
         The mean nearness of its posts outside the core.
     loyalty : ndarray
-        1, or less if fewer of its posts are in the core than their meaning promises, as with a sibling's name.
+        1, or less if fewer of its posts are in the core than their meaning promises: a sibling's name.
     prominence : ndarray
         How much its loyalty counts: most for a name.
     """
@@ -69,7 +69,7 @@ def learn(
     near[reading.rows] = read
     others = sample.weight * ~sample.core
     nearness = sample.total(others * near.clip(0)) / (sample.total(others) + settings.prior_posts)
-    prominence = likeness**2 / max(likeness**2 @ sample.posts_with / len(sample), 1e-12)
+    prominence = likeness**2 / np.maximum(likeness**2 @ sample.posts_with / len(sample), 1e-12)
     meaning = Sense(guess, nearness, np.ones(len(guess)), prominence).meaning(sample.features, near)
     likely = expit((meaning * timely / settings.meaning_needed - settings.loose) / settings.softness)
     return Sense(guess, nearness, _loyalty(sample, likely, settings), prominence), near

@@ -24,7 +24,10 @@ UNDO_STEPS = 10
 
 @dataclass(frozen=True)
 class Plan:
-    """Everything that `expand` is asked, but the posts. `terms` maps queries to `DIRECTIONS`."""
+    """Everything that `expand` is asked, but the posts.
+
+    `terms` maps queries to `DIRECTIONS`, and `groups` has the decisions on groups as a study records them.
+    """
 
     seed: list[str]
     method: str = "auto"
@@ -32,6 +35,7 @@ class Plan:
     random_state: int = 0
     terms: dict[str, str] = field(default_factory=dict)
     labels: dict[str, bool] = field(default_factory=dict)
+    groups: dict[str, Any] = field(default_factory=dict)
     cutoff: float = 0.5
 
     @classmethod
@@ -40,7 +44,7 @@ class Plan:
         asked = describe(topic.request)
         terms = {term: direction for direction in DIRECTIONS for term in asked[direction]}
         run = topic.method, asdict(topic.settings), asked["random_state"]
-        return cls(asked["seed"], *run, terms, asked["labels"], topic.cutoff)
+        return cls(asked["seed"], *run, terms, asked["labels"], asked["groups"], topic.cutoff)
 
     def run(self, posts: Any) -> Topic:
         """Fit the method."""
@@ -50,6 +54,7 @@ class Plan:
         }
         general: dict[str, Any] = {
             "labels": self.labels,
+            "groups": self.groups,
             "cutoff": self.cutoff,
             "random_state": self.random_state,
         }
@@ -114,7 +119,8 @@ class Exploration:
         # Another file may use the same id for another post.
         same = {post for post, row in now.items() if archive.hashes[row] == old.hashes[then[post]]}
         labels = {post: label for post, label in self.plan.labels.items() if post in same}
-        return replace(plan, terms=self.plan.terms | plan.terms, labels=labels, cutoff=self.plan.cutoff)
+        terms = self.plan.terms | plan.terms
+        return replace(plan, terms=terms, labels=labels, groups=self.plan.groups, cutoff=self.plan.cutoff)
 
     def change(self, plan: Plan) -> None:
         """Follow a new plan. The method is fitted again unless only the cut-off moved."""
@@ -138,7 +144,8 @@ class Exploration:
 
     def save(self) -> None:
         """Write the study, if there is a decision to keep."""
-        if not (self.file or self.plan.terms or self.plan.labels or self.plan.cutoff != Plan.cutoff):
+        plan = self.plan
+        if not (self.file or plan.terms or plan.labels or plan.groups or plan.cutoff != Plan.cutoff):
             return
         try:
             # If another tab or a command has written there since, both keep their work.

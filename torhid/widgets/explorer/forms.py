@@ -1,6 +1,5 @@
 """The fields of the advanced panel, described for the page."""
 
-from dataclasses import fields
 from importlib import import_module
 from typing import Any
 
@@ -28,11 +27,12 @@ READING: Form = [
     {"name": "encoding", "help": "The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252"},
 ]
 _ABOUT = {
-    "auto": "The default: learns the topic's wording, and needs no labels.",
+    "auto": "The default: learns the topic's meaning and wording, and needs no labels.",
     "torhid": "Figueiredo (2018): LDA and an SVM follow hashtags outwards. It can take minutes.",
     "f-torhid": "Figueiredo's faster variant.",
     "tweetretriever": "Van der Veen's TweetRetriever: keywords, then a classifier to drop their noise.",
     "seed": "A baseline: the seed's posts and no others.",
+    "search": "A baseline: a plain search for the seed's spellings.",
     "cooccurrence": "A baseline: the seed's posts and those of the hashtags most often beside it.",
 }
 
@@ -45,7 +45,7 @@ def settings_form(settings: type[Settings]) -> Form:
             "preset": each.default,
             **{key: each.metadata[key] for key in ("help", "choices")},
         }
-        for each in fields(settings)
+        for each in settings.offered()
     ]
 
 
