@@ -45,6 +45,14 @@ class Trial:
             topic = topic.refine(labels={post: self.on_topic[row] for post, row in rows.items()})
         return topic
 
+    def decided(self, topic: Topic, decisions: int = 10, posts: int = 5) -> Topic:
+        """Play the person: read a few posts of each of the first groups, and keep it if most are on topic."""
+        read = {
+            group.name: self.archive.shuffled(group.rows, topic.request.random_state, posts)
+            for group in topic.grouping[:decisions]
+        }
+        return topic.refine(groups={name: self.on_topic[rows].mean() > 1 / 2 for name, rows in read.items()})
+
     def run(self, method: str = "auto", **settings: Any) -> Topic:
         return expand(self.seed, self.archive, method, **settings)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,57 +11,73 @@ from torhid.methods.auto.evidence import plateau
 from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
-from torhid.query import Query, matched_tokens
+
+
+class Witnesses(NamedTuple):
+    """What each post of the sample has for it: its `meaning`, its strength by `words`, and its time."""
+
+    meaning: Floats
+    words: Floats
+    absent: Floats
+    dense: Floats
 
 
 @dataclass(frozen=True)
 class Blend:
-    """The meaning that puts a post on the `edge`, and on that of the `wide` reading; and words' share."""
+    """How a post's meaning and words make its strength.
+
+    Attributes
+    ----------
+    edge, wide : float
+        The meaning that puts a post on the topic's edge, and on that of its wide reading.
+    words : float
+        The share of strength that comes from words.
+    caution : float
+        What strength is divided by.
+    """
 
     edge: float = 1
     wide: float = 1
     words: float = 1
+    caution: float = 1
 
     @classmethod
     def learn(
-        cls,
-        sample: Sample,
-        core: Query,
-        meaning: Floats,
-        by_words: Floats,
-        absent: Floats,
-        dense: Floats,
-        settings: AutoSettings,
+        cls, sample: Sample, seen: Witnesses, as_word: float, spread: float, settings: AutoSettings
     ) -> Blend:
-        others, as_word = sample.weight * ~sample.core, _share_as_word(sample, core)
-        # A core post that kept the seed as a word is nearer than the topic's other posts can be.
-        needed = settings.meaning_needed * (1 + settings.hashtag_margin * (1 - as_word))
-        level = plateau(meaning * absent, others, settings) / needed
-        wide = needed * max(level / settings.plateau_level, settings.least_plateau) ** settings.plateau_power
+        """`as_word` is the share of the core that has the seed as a word, and `spread` how unlike it is."""
+        timely = seen.meaning * seen.absent
+        # Where many other posts are as near as the core's own, the topic ends well above the usual edge.
+        level = plateau(timely, sample.weight * ~sample.core, settings)
+        wide = max(settings.meaning_needed, level * settings.plateau_share)
         # A word that names a topic is in a fair share of its posts. If it is in few, this is a wider topic.
-        found = sample.distinct[~sample.core & (meaning * absent >= wide)].sum()
+        found = sample.distinct[~sample.core & (timely >= wide)].sum()
         times = as_word * found / sample.distinct[sample.core].sum()
-        edge = wide * np.interp(times, (settings.widest / 2, settings.widest), (1, settings.narrowing))
-        # Where both find the same posts, the topic has a vocabulary of its own, which draws a sharper edge.
-        meant, worded = (
-            meaning * absent * dense**settings.burst_witness >= wide,
-            by_words * absent * dense >= 1,
-        )
-        both = others[meant & worded].sum()
-        agreement = 2 * both / (others[meant].sum() + others[worded].sum() + settings.few_posts)
+        narrowing = float(np.clip(np.log2(max(times, 1) / settings.widest), 0, 2))
+        agreement = _agreement(sample, seen, wide, as_word, settings)
         ramp = settings.least_agreement, settings.full_agreement
-        words = np.interp(agreement, ramp, (0, settings.words_share)) * np.interp(
-            times, (settings.widest / 2, settings.widest), (1, 0)
+        return cls(
+            edge=float(wide * (1 + settings.narrowing * narrowing)),
+            wide=float(wide),
+            words=float(np.interp(agreement, ramp, (0, settings.words_share)) * max(1 - narrowing, 0)),
+            # A banner, such as a team's, is put on posts about anything. Their like are not its topic.
+            caution=float(1 + settings.caution * max(spread - settings.usual_spread, 0)),
         )
-        return cls(float(edge), float(wide), float(words))
 
     def strength(self, meaning: Floats, by_words: Floats) -> Floats:
         """Return each post's strength by its text. At 1 it is on the topic's edge."""
-        return (1 - self.words) * meaning / self.edge + self.words * by_words
+        return ((1 - self.words) * meaning / self.edge + self.words * by_words) / self.caution
 
 
-def _share_as_word(sample: Sample, core: Query) -> float:
-    """Say what share of the core would still be in it without its hashtags."""
-    hashtags = [token for token in matched_tokens(core) if token.startswith("#")]
-    stays = core.mask(sample.tokens.take(np.flatnonzero(sample.core)).without(hashtags))
-    return float(np.average(stays, weights=sample.distinct[sample.core]))
+def _agreement(sample: Sample, seen: Witnesses, edge: float, as_word: float, settings: AutoSettings) -> float:
+    """Say how far words find the posts that meaning finds. If they do, they draw the sharper edge."""
+    others = sample.weight * ~sample.core
+    meaning = seen.meaning * seen.absent * seen.dense**settings.burst_witness / edge
+    by_words = others * (seen.words * seen.absent * seen.dense >= 1)
+    meant, worded = others @ (meaning >= 1), by_words.sum()
+    agreement = 2 * by_words @ (meaning >= 1) / (meant + worded + settings.few_posts)
+    if worded > meant:
+        # A hashtag is left off posts at will, so its company may fairly reach further than its meaning does.
+        plausible = by_words @ (meaning >= 1 / 2) / (worded + settings.few_posts)
+        agreement = max(agreement, plausible * min((1 - as_word) / settings.hashtag_share, 1) ** 2)
+    return float(agreement)

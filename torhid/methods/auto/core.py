@@ -45,7 +45,7 @@ class Core:
         drawn = archive.shuffled(
             np.flatnonzero(seeded & usable), request.random_state, settings.sample_size // 20
         )
-        own = drawn[first_copies(archive.tokens(drawn))[: settings.core_posts // 4]]
+        own = drawn[first_copies(archive.tokens(drawn))[: settings.core_posts]]
         encoder = model if model and _is_readable(archive, own, model, settings) else None
         candidates = find_spellings(archive, request.seed)
         tried = _allowed(candidates, request)[: settings.spellings]

@@ -26,16 +26,11 @@ def learn(sample: Sample, salience: Floats, timely: Floats, settings: AutoSettin
     """
     others = sample.weight * ~sample.core
     posts = sample.total(others)
-
-    def beside(values: Floats) -> Floats:
-        weighted = salience * values
-        return np.maximum(sample.total(others * (sample.features @ weighted)) - posts * weighted, 0)
-
-    salience_beside = beside(np.ones(len(salience)))
+    salience_beside = sample.beside(salience)
 
     def company(values: Floats) -> Floats:
         """A neighbouring topic that is only mentioned beside the seed keeps company that never is."""
-        return (beside(values) + values / 2) / (salience_beside + 1 / 2)
+        return (sample.beside(salience * values) + values / 2) / (salience_beside + 1 / 2)
 
     rate, usual_rate = _seed_rates(sample, settings)
     # The root evens out the parts of a topic, which use the seed at very different rates.
@@ -74,5 +69,5 @@ def plateau(found: Floats, weight: Floats, settings: AutoSettings) -> float:
         return 0.0
     rows = rows[np.argsort(-found[rows], kind="stable")]
     total, posts = np.cumsum(found[rows] * weight[rows]), np.cumsum(weight[rows])
-    best = np.argmax(total / (posts + settings.prior_posts) ** settings.narrowness)
+    best = np.argmax(total / (posts + settings.prior_posts) ** settings.plateau_power)
     return float(total[best] / posts[best])

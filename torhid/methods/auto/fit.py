@@ -46,8 +46,7 @@ def fit(request: Request, archive: Archive, settings: AutoSettings) -> Finding:
             notice = too_few_posts(posts, "auto", settings.least_posts)
             hashtags = companions(request, archive, SeedSettings())
             return Finding(QueryScorer(core.query), hashtags, notices=[notice], versions=versions)
-        work = Groundwork.lay(archive, core, settings, request.random_state)
-    return _directed(work, versions, request)
+        return _directed(Groundwork.lay(archive, core, settings), versions, request)
 
 
 def list_terms(request: Request, archive: Archive, scorer: Scorer, kept: Mask) -> Finding:
@@ -64,21 +63,25 @@ def list_terms(request: Request, archive: Archive, scorer: Scorer, kept: Mask) -
 def _directed(work: Groundwork, versions: dict[str, str], request: Request) -> Finding:
     """Build on the groundwork with rejected terms, labels and decisions on groups."""
     sample, scorer = work.sample, replace(work.scorer, reject=request.reject)
-    if request.labels or request.groups:
+    if request.labels:
         from torhid.methods.auto.teaching import taught
 
-        with threadpool_limits(1, "blas"):
-            scorer = taught(scorer, work, request)
-    seeded = request.seed.mask(sample.tokens)
-    kept = scorer.judge(scorer.posts(sample.tokens, sample.days, sample.features)) >= 1 / 2
-    undecided = np.ones(len(sample), bool)
+        scorer = taught(scorer, work, request.labels)
+    seeded, posts = (
+        request.seed.mask(sample.tokens),
+        scorer.posts(sample.tokens, sample.days, sample.features),
+    )
+    kept, blend = scorer.judge(posts) >= 1 / 2, scorer.blend
+    wider = np.zeros(len(sample), bool)
+    if blend.edge > blend.wide:
+        wider = replace(scorer, blend=replace(blend, edge=blend.wide)).judge(posts) >= 1 / 2
     for decision in request.groups.values():
         members = np.isin(sample.wordings, decision.wordings)
-        kept[members], undecided[members] = decision.kept, False
+        kept[members], wider[members] = decision.kept, False
     kept |= seeded | request.accept.mask(sample.tokens)
-    wider = work.wider & undecided & ~kept
+    wider &= ~kept
     lists = Lists(
-        sample, work.vocabulary.subject, kept, seeded, work.core.query, work.encoder, scorer.settings
+        sample, work.vocabulary.subject, kept, seeded, work.core.query, work.core.encoder, scorer.settings
     )
     read = work.reading
     return replace(
@@ -93,7 +96,8 @@ def _directed(work: Groundwork, versions: dict[str, str], request: Request) -> F
 
 
 def _revised(work: Groundwork, versions: dict[str, str], request: Request) -> Finding | None:
-    return _directed(work, versions, request) if work.core.serves(request) else None
+    with threadpool_limits(1, "blas"):
+        return _directed(work, versions, request) if work.core.serves(request) else None
 
 
 def _listed(scorer: Scorer, lists: Lists, request: Request) -> Finding:
@@ -112,8 +116,8 @@ def _plain(request: Request) -> list[Term]:
 
 
 def _notices(work: Groundwork, wider: Mask) -> Iterator[str]:
-    sample, settings = work.sample, work.scorer.settings
-    if settings.model is not None and work.encoder is None:
+    sample, settings = work.sample, work.settings
+    if settings.model is not None and work.core.encoder is None:
         yield (
             "The seed's posts are in a language that the sentence model lacks, so they were judged by their "
             "words alone. To use their meaning, set model to a multilingual one."

@@ -81,11 +81,15 @@ def word_weights(profiles: csr_array, values: Floats, settings: AutoSettings) ->
     return weights
 
 
-def read(sample: Sample, core: Query, reader: Reader, settings: AutoSettings) -> Reading:
-    """Read some of the core, a background drawn at random, and the shortlist."""
+def read(sample: Sample, core: Query, as_word: Mask, reader: Reader, settings: AutoSettings) -> Reading:
+    """Read some of the core, a background drawn at random, and the shortlist.
+
+    `as_word` marks the core posts that have the seed as a word. A word sways a vector, so that they are more
+    alike than the topic's posts are. The others get as many places, however few they are.
+    """
     luck = sample.lots / sample.voice
-    voices = int((luck[sample.core] < 1).sum())
-    own = _least(luck, sample.core, min(max(voices, settings.least_posts), settings.core_posts))
+    voices = sample.core & (luck <= max(1, np.sort(luck[sample.core])[settings.least_posts - 1]))
+    own = np.concatenate([_least(luck, voices & kind, settings.core_posts) for kind in (as_word, ~as_word)])
     background = _least(sample.lots / sample.weight, ~sample.core, settings.background_posts)
     rows, texts = np.concatenate([own, background]), sample.posts["text"]
     vectors = reader(rows, pl.concat([_without_hashtags(texts.gather(own), core), texts.gather(background)]))

@@ -33,8 +33,8 @@ def reasons(facts: pl.DataFrame, shown: pl.Series, pro: Merits, con: Merits) -> 
         main,
         pl.when(against).then("seldom beside the seed: " + pl.col("con")),
         pl.when(against & pl.col("untimely")).then(pl.lit("posted when the seed was little used")),
-        pl.when(pl.col("overruled") & against).then(pl.lit("but like the posts that you took in")),
-        pl.when(pl.col("overruled") & ~against).then(pl.lit("but like the posts that you left out")),
+        pl.when(pl.col("overruled") & against).then(pl.lit("but like the posts labelled relevant")),
+        pl.when(pl.col("overruled") & ~against).then(pl.lit("but like the posts labelled irrelevant")),
         separator="; ",
         ignore_nulls=True,
     )

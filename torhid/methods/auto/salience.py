@@ -66,7 +66,7 @@ def namelike(sample: Sample, settings: AutoSettings) -> Floats:
 def salience(sample: Sample, likeness: Floats, settings: AutoSettings) -> Floats:
     """Weigh each term, so that an average post's terms weigh 1 in all."""
     posts = sample.posts_with
-    focused = np.minimum(focus(sample, settings), 1) ** settings.focus_power
+    focused = np.minimum(focus(sample, settings), 1)
     # Common terms have the surest rates, but one that is in nearly every post separates nothing.
     weights = focused * likeness * posts**settings.commonness * (1 - posts / len(sample)) ** 2
     scaled: Floats = weights / np.maximum(weights @ posts / len(sample), 1e-12)

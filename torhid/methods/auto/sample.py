@@ -101,6 +101,11 @@ class Sample:
         totals: Floats = self.features.T @ values.astype(float)
         return totals
 
+    def beside(self, values: Floats) -> Floats:
+        """Sum a value of each term over the other terms of each term's posts outside the core."""
+        others = self.weight * ~self.core
+        return np.maximum(self.total(others * (self.features @ values)) - self.total(others) * values, 0)
+
     @cached_property
     def posts_with(self) -> Floats:
         """How many of these posts have each term."""

@@ -63,8 +63,8 @@ class AutoScorer:
         The seed in all its spellings.
     shown : Series
         Each term as people write it, or null if it makes no sense as a reason.
-    lessons, slope, shift
-        What labels changed: the weight of each term, and the scale and origin of the log-odds.
+    lessons, shift
+        What labels changed: the weight of each term, and the log-odds of every post.
     """
 
     settings: AutoSettings
@@ -79,7 +79,6 @@ class AutoScorer:
     timing: Timing
     blend: Blend
     lessons: Floats
-    slope: float = 1
     shift: float = 0
     reject: Query = NOTHING
 
@@ -115,7 +114,7 @@ class AutoScorer:
     def judge(self, posts: Posts) -> Floats:
         """Score posts. The scores stop short of 0 and 1, which mark certainty."""
         margins, lessons = self.margins(posts)
-        scores: Floats = expit(self.slope * margins + self.shift + lessons).clip(1e-4, 1 - 1e-4)
+        scores: Floats = expit(margins + self.shift + lessons).clip(1e-4, 1 - 1e-4)
         return scores
 
     def score(self, part: Part) -> Scores:
@@ -142,7 +141,7 @@ class AutoScorer:
         tokens = part.tokens.take(rows)
         posts = self.posts(tokens, days(part.read(["created_at"], rows)))
         margins, lessons = self.margins(posts)
-        taught = self.slope * margins + self.shift + lessons
+        taught = margins + self.shift + lessons
         facts = pl.DataFrame(
             {
                 "spelling": matched_terms(self.core, tokens),
@@ -170,7 +169,6 @@ class AutoScorer:
             **self.remembered._asdict(),
             "timing": np.array(astuple(self.timing)),
             "blend": astuple(self.blend),
-            "slope": self.slope,
             "shift": self.shift,
         }
 
@@ -191,7 +189,6 @@ class AutoScorer:
             timing=Timing(*state["timing"]),
             blend=Blend(*state["blend"]),
             lessons=lessons,
-            slope=state["slope"],
             shift=state["shift"],
             reject=parse(state["reject"] or ()),
         )

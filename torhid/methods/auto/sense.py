@@ -60,10 +60,10 @@ class Sense:
 
 
 def learn(
-    sample: Sample, reading: Reading, likeness: Floats, timely: Floats, settings: AutoSettings
+    sample: Sample, reading: Reading, read: Floats, likeness: Floats, timely: Floats, settings: AutoSettings
 ) -> tuple[Sense, Floats]:
-    """Return what meaning says of each term, and the nearness of each post of the sample."""
-    read = _smoothed(reading.nearness(sample, settings), reading, settings)
+    """Return what meaning says of each term, and the nearness of each post, from that of those `read`."""
+    read = _smoothed(read, reading, settings)
     guess = word_weights(sample.profiles[reading.rows], read, settings)
     near = sample.profiles @ guess
     near[reading.rows] = read
@@ -72,7 +72,13 @@ def learn(
     prominence = likeness**2 / np.maximum(likeness**2 @ sample.posts_with / len(sample), 1e-12)
     meaning = Sense(guess, nearness, np.ones(len(guess)), prominence).meaning(sample.features, near)
     likely = expit((meaning * timely / settings.meaning_needed - settings.loose) / settings.softness)
-    return Sense(guess, nearness, _loyalty(sample, likely, settings), prominence), near
+    loyalty = _loyalty(sample, likely, settings)
+    # What people write in place of the seed is never beside it either. But it keeps the seed's own company.
+    company = sample.beside(prominence * loyalty) / (sample.beside(prominence) + 1e-9)
+    stands_in = (company >= settings.loyal_company) & (
+        nearness >= settings.stand_in * settings.meaning_needed
+    )
+    return Sense(guess, nearness, np.where(stands_in, 1, loyalty), prominence), near
 
 
 def _smoothed(near: Floats, reading: Reading, settings: AutoSettings) -> Floats:
