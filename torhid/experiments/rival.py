@@ -15,7 +15,7 @@ LIFT = 10
 
 
 def bertopic_clusters(archive: Archive, random_state: int = 0) -> Rows:
-    """Cluster an archive with BERTopic's defaults and the vectors that `auto` uses. Outliers join a cluster."""
+    """Cluster an archive with BERTopic's defaults and `auto`'s vectors. Outliers join a cluster."""
     try:
         bertopic, umap = import_module("bertopic"), import_module("umap")
     except ImportError:

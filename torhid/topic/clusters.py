@@ -50,11 +50,11 @@ def _wordings(part: Part, rows: Rows) -> Hashes:
 def clusters(
     archive: Archive, rows: Rows, wordings: Hashes, meanings: Meanings | None, count: int, random_state: int
 ) -> list[Rows]:
-    """Split these sorted rows, by k-means on a sample. The other posts join by their words, and copies agree."""
+    """Split these sorted rows by k-means on a sample. The others join by their words, and copies agree."""
     order = np.argsort(archive.hashes[rows])
     keys, first = np.unique(wordings[order], return_index=True)
     distinct = rows[order][first]
-    count = min(count, len(distinct) // LEAST_POSTS)
+    count = min(count, len(distinct) // (2 * LEAST_POSTS))
     if count <= 1:
         return [rows] if len(rows) else []
     # Wordings are hashes, so the first few are a random sample.

@@ -60,7 +60,7 @@ def find_groups(archive: Archive, model: Model, finding: Finding, scores: Scores
     drawn = list(
         _sets(archive, rows, wordings, scores[rows], kept[rows], misses, finding, request.random_state)
     )
-    names, groups = set(), []
+    names, groups = set[str](), []
     for (title, members), gist in zip(
         drawn, gists(archive, [each for _, each in drawn], request.random_state), strict=True
     ):

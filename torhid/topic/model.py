@@ -6,7 +6,7 @@ import json
 import zipfile
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,6 +76,10 @@ class Model:
         judged = archive.map(self.table, archive.split_rows(np.arange(len(archive))), archive.split(scores))
         table = pl.concat(judged, how="diagonal_relaxed")
         return to_pandas(table.with_columns(kept=self.keeps(scores)))
+
+    def undecided(self) -> Model:
+        """Return this model without the decisions on groups."""
+        return replace(self, request=replace(self.request, groups={}))
 
     def keeps(self, scores: Scores) -> np.typing.NDArray[np.bool_]:
         """Say which scores make the cut-off."""

@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
 from torhid.copies import first_copies
 from torhid.errors import TorhidError
-from torhid.hashing import shuffle_keys
 from torhid.methods.contract import Finding, Request, Scores
 from torhid.methods.search import plain_search
 from torhid.methods.settings import Settings
 from torhid.query import NOTHING, And, Not, Or, Term
 from torhid.tokens import Mask, Rows
 from torhid.topic import tally
+from torhid.topic.clusters import wordings_of
 from torhid.topic.groups import Group, find_groups
 from torhid.topic.model import Model
 
@@ -95,7 +96,7 @@ class FittedTopic:
         free = ~self.seeded & ~archive.mask(Or.of([request.accept, request.exclude]))
         if request.labels:
             free[list(archive.rows_of(request.labels).values())] = False
-        return find_groups(archive, request, self.finding, self.scores, self.kept, free)
+        return find_groups(archive, self.model, self.finding, self.scores, free)
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -188,17 +189,14 @@ class FittedTopic:
     def questions(self, count: int = 20) -> pd.DataFrame:
         """Return the posts whose labels would teach the method most. Pass the answers to `refine`.
 
-        They are drawn at random from near the cut-off, so that a large doubtful group gets many
-        questions, and no two are copies.
+        They are the nearest to the cut-off on either side, and no two are copies.
         """
         rows = np.flatnonzero((self.scores > 0) & (self.scores < 1))
-        scores = self.scores[rows].astype(float)
-        odds = scores / (1 - scores) * max(1 - self.cutoff, 1e-4) / self.cutoff
-        certainty = (odds + 2 + 1 / odds) ** 2
-        lots = shuffle_keys(
-            self.archive.hashes[rows], self.request.random_state + 1 + len(self.request.labels)
-        )
-        drawn = self._best(rows, np.log((lots + 1.0) / 2.0**64) * certainty, 5 * count)
+        distance = np.abs(logit(self.scores[rows].astype(float)) - logit(min(self.cutoff, 1 - 1e-4)))
+        wordings = wordings_of(self.archive, nearest := np.sort(self._best(rows, -distance, 500 * count)))
+        # One viral post must not fill the list with its copies.
+        order = np.lexsort((self.archive.hashes[nearest], distance[np.searchsorted(rows, nearest)]))
+        drawn = nearest[order][np.sort(np.unique(wordings[order], return_index=True)[1])][: 5 * count]
         return self.judged(drawn[first_copies(self.archive.tokens(drawn))[:count]])
 
     def query(self, max_length: int = 512) -> TopicQuery:

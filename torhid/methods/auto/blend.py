@@ -51,15 +51,18 @@ class Blend:
         level = plateau(timely, sample.weight * ~sample.core, settings)
         wide = max(settings.meaning_needed, level * settings.plateau_share)
         # A word that names a topic is in a fair share of its posts. If it is in few, this is a wider topic.
-        found = sample.distinct[~sample.core & (timely >= wide)].sum()
-        times = as_word * found / sample.distinct[sample.core].sum()
-        narrowing = float(np.clip(np.log2(max(times, 1) / settings.widest), 0, 2))
+        found = ~sample.core & (timely >= wide)
+        times = as_word * sample.distinct[found].sum() / sample.distinct[sample.core].sum()
+        narrowing = float(np.clip(np.log2(max(times, 1) / settings.widest), 0, 1))
+        # The narrow edge lies between the wider topic's usual post and the core's.
+        usual = float(np.median(timely[found])) if found.any() else wide
+        narrow = max(usual + settings.narrowing * (1 - usual), wide)
         agreement = _agreement(sample, seen, wide, as_word, settings)
         ramp = settings.least_agreement, settings.full_agreement
         return cls(
-            edge=float(wide * (1 + settings.narrowing * narrowing)),
+            edge=float(wide + narrowing * (narrow - wide)),
             wide=float(wide),
-            words=float(np.interp(agreement, ramp, (0, settings.words_share)) * max(1 - narrowing, 0)),
+            words=float(np.interp(agreement, ramp, (0, settings.words_share)) * (1 - narrowing)),
             # A banner, such as a team's, is put on posts about anything. Their like are not its topic.
             caution=float(1 + settings.caution * max(spread - settings.usual_spread, 0)),
         )

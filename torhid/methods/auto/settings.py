@@ -57,7 +57,7 @@ class AutoSettings(Settings):
     loyal_company: float = constant(0.75, "Loyalty of the company of a term that stands in for the seed")
     stand_in: float = constant(1.5, "Its nearness, as a multiple of the meaning needed")
     widest: float = constant(3, "Times a word's posts beyond which meaning has found a wider topic", low=1)
-    narrowing: float = constant(0.6, "How much the edge then rises for each doubling")
+    narrowing: float = constant(0.5, "How far the edge then moves from that topic to the core", high=1)
     usual_spread: float = constant(0.62, "Spread of the core's nearness beyond which the seed is a banner")
     caution: float = constant(2.5, "How fast more is then asked of other posts")
 
