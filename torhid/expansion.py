@@ -8,13 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from torhid import methods
 from torhid.archive import Archive, Recording, Source
 from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
-from torhid.methods.contract import Finding, GroupDecision, Method, Request, too_few_posts
+from torhid.methods.contract import Finding, Method, Request, too_few_posts
 from torhid.methods.settings import Settings
 from torhid.query import QueryLike, parse
 from torhid.reading import read
@@ -27,6 +25,7 @@ from torhid.topic.request import (
     seed_posts,
     split_decisions,
     unmatched,
+    with_decision,
 )
 from torhid.topic.study import record
 from torhid.topic.topic import FittedTopic, checked_cutoff
@@ -44,7 +43,8 @@ class Topic(FittedTopic):
     """
 
     _chosen: Method[Any]
-    _source_notices: tuple[str, ...]
+    #: Those that no refit outdates: the gaps that a live source reported, or what a rerun found changed.
+    _lasting_notices: tuple[str, ...]
 
     def refine(
         self,
@@ -68,31 +68,28 @@ class Topic(FittedTopic):
         asked["exclude"] += new["exclude"]
         asked["labels"] |= dict(labels if labels is not None else {})
         del asked["groups"]
-        request = replace(checked_request(**asked), groups=self._decisions(groups))
-        refined = _fitted(request, self.archive, self._chosen, self.settings, self.cutoff, self.finding)
-        # A person may have seen these groups, and go on to name another of them.
-        seen = {each.name: each for each in vars(self).get("grouping", ())}
-        return replace(
-            refined,
-            # The posts are still those that the source gave, with whatever gaps it reported.
-            notices=(*self._source_notices, *refined.notices),
-            source=self.source,
-            earlier_groups={**self.earlier_groups, **seen},
-            _source_notices=self._source_notices,
-        )
-
-    def _decisions(self, groups: Mapping[str, bool | None] | None) -> dict[str, GroupDecision]:
-        """Add these decisions to the earlier ones. A post that two groups have goes with the later."""
         decisions = dict(self.request.groups)
         for name, kept in checked_verdicts(groups).items():
-            wordings = (decisions.pop(name) if name in decisions else self.group(name)).wordings
-            if kept is not None:
-                decisions = {
-                    other: GroupDecision.of(each.kept, np.setdiff1d(each.wordings, wordings))
-                    for other, each in decisions.items()
-                }
-                decisions[name] = GroupDecision.of(kept, wordings)
-        return decisions
+            wordings = (decisions[name] if name in decisions else self.group(name)).wordings
+            decisions = with_decision(decisions, name, wordings, kept)
+        return self.refit(replace(checked_request(**asked), groups=decisions))
+
+    def refit(self, request: Request) -> Topic:
+        """Fit the same method on the same posts for another request, reusing what work it can."""
+        refitted = _fitted(request, self.archive, self._chosen, self.settings, self.cutoff, self.finding)
+        notices = (*self._lasting_notices, *refitted.notices)
+        if self.is_restored:
+            notices += (
+                f"This is a new fit by today's {self.method}, which has changed since the saved model was "
+                f"made. It keeps {len(refitted):,} posts, where that kept {len(self):,}.",
+            )
+        return replace(
+            refitted,
+            notices=notices,
+            source=self.source,
+            earlier_groups=self._seen_groups(),
+            _lasting_notices=self._lasting_notices,
+        )
 
     @property
     def study(self) -> dict[str, Any]:
@@ -206,7 +203,7 @@ def _gathered(
     finding = chosen.gather(request, recording, settings)
     model, notices = Model(chosen.name, request, finding.scorer, cutoff), tuple(recording.meter.notices)
     topic = topic_of(model, finding, recording.seen(), chosen, settings, notices)
-    return replace(topic, source=recording.meter.describe(), _source_notices=notices)
+    return replace(topic, source=recording.meter.describe(), _lasting_notices=notices)
 
 
 def topic_of(
@@ -231,8 +228,9 @@ def topic_of(
         source=None,
         earlier_groups={},
         given_groups=None,
+        is_restored=False,
         _chosen=method,
-        _source_notices=(),
+        _lasting_notices=(),
     )
 
 

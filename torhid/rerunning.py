@@ -8,12 +8,19 @@ from typing import Any
 
 from torhid import methods
 from torhid.archive import Archive
+from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
-from torhid.expansion import Topic, expand
-from torhid.methods.contract import Method
+from torhid.expansion import Topic, expand, topic_of
+from torhid.methods.contract import Finding, Method
 from torhid.reading import read
+from torhid.topic.model import MODEL_FILE, Model, describe
+from torhid.topic.model import load as load_model
 from torhid.topic.study import ARGUMENTS, checksum_of, load, paths_of, study_file, versions
 from torhid.topic.whereabouts import full_settings, name_of, places
+
+#: What the studies of torhid 0.1.0 would have recorded among their versions.
+_FIRST_AUTO = {"auto": "1", "sentence model": "none"}
+_METHOD_CHANGED = "The method auto has changed since this study was saved."
 
 
 def inputs(path: str | PathLike[str]) -> list[str]:
@@ -56,6 +63,9 @@ def rerun(
 ) -> Topic:
     """Run a saved study again. It gives the same posts, or an error that says what changed.
 
+    If `auto` has changed since, the posts come from the model that was saved with the study. With no such
+    model, today's `auto` takes all the study's decisions, and may keep other posts. A notice says which.
+
     Parameters
     ----------
     path : path
@@ -84,10 +94,73 @@ def rerun(
     archive = _read_input(path, posts)
     if archive.digest() != study["input"]["digest"]:
         report(_input_change(study["input"], archive))
-    topic = expand(posts=archive, client=client, **full_settings(study) | arguments)
-    if not notices and archive.digest(topic.kept) != study["result"]["digest"]:
+    settings, outdated = full_settings(study), _is_outdated(study)
+    if outdated:
+        # The constants were those of the earlier method.
+        offered = [each.name for each in arguments["method"].settings.offered()]
+        settings = {name: settings[name] for name in offered if name in settings}
+    if outdated and (model := _saved_model(study, study_file(path).parent)):
+        topic = _restored(study, model, archive if client is None else on_cluster(archive, client), settings)
+    else:
+        topic = expand(posts=archive, client=client, **settings | arguments)
+    lasting = tuple(notices)
+    if outdated and not topic.is_restored:
+        notices.append(_method_change(study, topic))
+        lasting += (_METHOD_CHANGED,)
+    elif not notices and not has_same_posts(study, topic):
         report(_result_change(study, topic))
-    return replace(topic, notices=(*topic.notices, *notices))
+    return replace(topic, notices=(*topic.notices, *notices), _lasting_notices=lasting)
+
+
+def has_same_posts(study: dict[str, Any], topic: Topic) -> bool:
+    """Say whether a topic keeps just the posts that a study kept."""
+    return bool(topic.archive.digest(topic.kept) == study["result"]["digest"])
+
+
+def _is_outdated(study: dict[str, Any]) -> bool:
+    if study["method"] != "auto":
+        return False
+    from torhid.methods.auto.fit import VERSION
+
+    return bool(study["versions"].get("auto") != VERSION)
+
+
+def _saved_model(study: dict[str, Any], folder: Path) -> Model | None:
+    """Open the model beside a study, unless it is of another run or the study has been edited since."""
+    if not (folder / MODEL_FILE).exists():
+        return None
+    model = load_model(folder)
+    made_for = describe(model.request) | {"cutoff": model.cutoff}
+    # With too few seed posts, `auto` left the model of `seed`.
+    is_own = model.method in ("auto", "seed") and all(study[name] == each for name, each in made_for.items())
+    return model if is_own else None
+
+
+def _restored(study: dict[str, Any], model: Model, archive: Archive, settings: dict[str, Any]) -> Topic:
+    from torhid.methods.auto import METHOD
+    from torhid.methods.auto.fit import list_terms
+
+    notice = (
+        "These posts come from the model that was saved with the study, because the method auto has changed "
+        "since. The terms and groups are listed afresh. Any new decision but a cut-off fits today's auto."
+    )
+    topic = topic_of(model, Finding(model.scorer), archive, METHOD, METHOD.settings.of(settings), [notice])
+    made_by = {name: study["versions"].get(name, first) for name, first in _FIRST_AUTO.items()}
+    listed = list_terms(model.request, archive, model.scorer, topic.kept)
+    tables = {
+        name: getattr(listed, name).head(getattr(topic.settings, name)) for name in ("hashtags", "keywords")
+    }
+    finding = replace(listed, versions=made_by, **tables)
+    return replace(topic, finding=finding, is_restored=True)
+
+
+def _method_change(study: dict[str, Any], topic: Topic) -> str:
+    counts = f"{len(topic):,} now, {study['result']['posts']:,} then"
+    outcome = "the same posts" if has_same_posts(study, topic) else f"other posts ({counts})"
+    return (
+        f"{_METHOD_CHANGED} Its {MODEL_FILE} is not beside it. With all its decisions, today's auto keeps "
+        f"{outcome}."
+    )
 
 
 def _input_change(recorded: dict[str, Any], archive: Archive) -> str:
@@ -114,11 +187,14 @@ def _changed_files(recorded: list[dict[str, Any]], paths: list[Path]) -> Iterato
 
 
 def _result_change(study: dict[str, Any], topic: Topic) -> str:
+    then = study["versions"]
     changed = [
-        f"{name} {now} (then {study['versions'].get(name)})"
-        for name, now in versions().items()
-        if study["versions"].get(name) != now
+        f"{name} {now} (then {then[name]})"
+        for name, now in (versions() | dict(topic.finding.versions)).items()
+        if then.get(name, now) != now
     ]
+    if study["format_version"] == 1:
+        changed.append("how torhid cuts texts into words")
     if history := study["settings"].get("history"):
         changed.append(f"the earlier runs in {history}")
     cause = (

@@ -14,7 +14,7 @@ import torhid
 from torhid.plots.network import network_svg
 
 HERE = Path(__file__).resolve().parent
-SEED, TERM = "#preterm", "#preemie"
+SEED = "#preterm"
 
 sys.path.insert(0, str(HERE.parents[1] / "tests"))
 from widgets.app import open_app, start_app  # noqa: E402
@@ -24,7 +24,6 @@ from widgets.app import open_app, start_app  # noqa: E402
 with TemporaryDirectory() as folder, start_app(folder, SEED) as address, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = open_app(browser, address, viewport={"width": 1280, "height": 1150}, device_scale_factor=1.5)
-    page.locator(f'.name[data-key="{TERM}"]').click()
-    page.mouse.move(0, 0)
+    page.locator(".group").first.wait_for()
     page.locator(".torhid-explorer").screenshot(path=HERE / "explorer.png", animations="disabled")
     browser.close()

@@ -52,8 +52,19 @@ def test_every_direction_reaches_the_topic_and_the_study_runs_again(run):
     assert len(pl.read_csv("out/hashtags.csv")) == 2
     times = pl.read_csv("out/posts.csv")["created_at"]
     assert "2018-05-20" < times.min() < times.max() < "2018-05-31T22"
-    assert "same posts" in run("expand --study out/study.json --out again").output
+    assert "are the same posts" in run("expand --study out/study.json --out again").output
     assert kept("again") == kept()
+
+
+def test_a_group_is_left_out_and_then_taken_in_beside_the_study(run):
+    line = "expand #flood --posts posts.csv --method cooccurrence"
+    assert "torhid expand --study out --out out --take-in" in run(line).output
+    [name] = pl.read_csv("out/groups.csv")["group"]
+    assert CliRunner().invoke(main, [*line.split(), "--leave-out", name]).exit_code == 0
+    assert kept() == ["1", "4"]
+    again = CliRunner().invoke(main, ["expand", "--study", "out", "--take-in", name])
+    assert "not the same posts" in again.output and "(your decision)" in again.output
+    assert kept() == ["1", "2", "4"] and study()["groups"][name]["kept"]
 
 
 def test_labels_come_from_a_task(run):
@@ -94,6 +105,9 @@ def test_a_live_source_is_expanded(run):
         ("flood --method seed --set hashtag=3", "Did you mean hashtags"),
         ("flood --method seed --set hashtags=many", "whole number"),
         ("flood --set hashtags", "NAME=VALUE"),
+        ("flood --posts posts.csv --method seed --take-in soup", "no group 'soup'"),
+        ("flood --take-in soup --leave-out soup", "both taken in and left out"),
+        ("flood --source x --leave-out soup", "cannot go with --leave-out"),
         ("flood --cutoff 2", "cut-off"),
         ("flood --since yesterday", "as a time"),
         ("flood --labels nowhere", "no labelling task"),

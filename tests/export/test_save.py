@@ -16,7 +16,7 @@ from torhid.export import check_folder
 from torhid.export.gexf import write_gexf
 
 FILES = {
-    *("hashtags.csv", "keywords.csv", "broader.csv", "posts.parquet", "posts.csv"),
+    *("groups.csv", "hashtags.csv", "keywords.csv", "broader.csv", "posts.parquet", "posts.csv"),
     *("network.gexf", "network.svg", "report.html", "study.json", "model.npz"),
 }
 
@@ -29,6 +29,13 @@ def test_every_file_is_written_and_says_what_the_topic_says(tmp_path, contents):
     posts = pd.read_parquet(out / "posts.parquet")
     pd.testing.assert_frame_equal(posts.iloc[:, :6], topic.posts.iloc[:, :6])
     assert list(pd.read_csv(out / "posts.csv")["id"]) == list(topic.posts["id"])
+    groups = pd.read_csv(out / "groups.csv")
+    assert (
+        groups[["group", "posts", "kept"]].to_numpy().tolist() == topic.groups.iloc[:, :3].to_numpy().tolist()
+    )
+    assert list(groups["example_1"].str.lstrip("'")) == [
+        each[0].lstrip("'") for each in topic.groups["examples"]
+    ]
     assert list(pd.read_csv(out / "hashtags.csv")["hashtag"]) == list(topic.hashtags["hashtag"])
     assert list(pd.read_csv(out / "keywords.csv")["new_posts"]) == list(topic.keywords["new_posts"])
     weights = set(nx.read_gexf(out / "network.gexf").edges(data="weight"))

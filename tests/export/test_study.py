@@ -124,7 +124,8 @@ def test_the_input_that_changed_is_named(project):
     with pytest.raises(TorhidError, match=r"b\.csv has changed") as refusal:
         rerun(folder / "out")
     assert "a.csv" not in str(refusal.value)
-    assert "b.csv has changed" in rerun(folder / "out", allow_changes=True).notices[-1]
+    changed = rerun(folder / "out", allow_changes=True)
+    assert ": b.csv has changed" in changed.refine(reject="nicu").study["notices"][0]
     with pytest.raises(TorhidError, match=r"b\.csv is missing"):
         rerun(folder / "out", folder / "a.csv")
     (folder / "a.csv").unlink()
@@ -149,6 +150,14 @@ def test_another_result_names_the_version_that_differs(tmp_path, flood):
     )
     with pytest.raises(TorhidError, match=r"other posts are kept .* numpy \S+ \(then 0\.1\)\."):
         rerun(tmp_path, flood.archive)
+
+
+def test_another_result_names_a_changed_sentence_model(project):
+    folder, topic = project
+    versions = topic.study["versions"] | {"sentence model": "0f3a"}
+    edit(folder / "out", result={"posts": 9, "digest": ""}, versions=versions)
+    with pytest.raises(TorhidError, match=r"What differs: sentence model none \(then 0f3a\)\."):
+        rerun(folder / "out")
 
 
 def test_posts_from_no_file_must_be_given(tmp_path, flood):

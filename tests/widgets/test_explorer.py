@@ -38,8 +38,8 @@ def explore(explorer, seed, method="auto", settings=None, posts=None, **general)
     return ask(explorer, "explore", seed=seed, method=method, settings=settings or {}, posts=posts, **general)
 
 
-def decide(explorer, terms=None, labels=None, **cutoff):
-    reply = ask(explorer, "decide", terms=terms or {}, labels=labels or {}, **cutoff)
+def decide(explorer, terms=None, labels=None, groups=None, **cutoff):
+    reply = ask(explorer, "decide", terms=terms or {}, labels=labels or {}, groups=groups or {}, **cutoff)
     assert "error" not in reply
 
 
@@ -52,8 +52,10 @@ def test_each_decision_changes_the_result_and_the_study_gives_it_again():
     explorer = Explorer(seed="#preterm")
     first = explorer.topic
     assert not Path("explorations").exists()
-    stray = explorer.view["added"][0]["id"]
+    stray = first.posts.query("reason.str.startswith('seed')")["id"].iloc[0]
+    group = explorer.view["group_rows"][0]
     steps = [
+        {"groups": {group["key"]: not group["kept"]}},
         {"labels": {stray: False}},
         {"terms": {"#GunControl": "accept"}},
         {"terms": {"#NICU": "exclude", '"kangaroo care"': "reject"}},
@@ -85,6 +87,32 @@ def test_decisions_on_groups_outlive_other_decisions_and_a_reopening():
     )
 
 
+def test_a_group_is_read_and_decided_as_it_was_shown_though_the_table_has_moved_on():
+    explorer = Explorer(seed="#preterm", method="cooccurrence")
+    first, (one, other, *_) = explorer.topic, explorer.view["group_rows"]
+    assert explorer.view["search"] == len(torhid.expand("#preterm", torhid.sample(), "search"))
+    decide(explorer, groups={one["key"]: False})
+    read = [ask(explorer, "group_posts", key=other["key"], start=start)["posts"] for start in (0, 5)]
+    assert [post["id"] for page in read for post in page] == list(
+        first.group_posts(other["group"])["id"][:10]
+    )
+    decide(explorer, groups={other["key"]: False})
+    assert ids(first) - ids(explorer.topic) == {
+        post for each in (one, other) for post in first.group_posts(each["group"])["id"]
+    }
+    assert explorer.view["groups"] == {one["key"]: False, other["key"]: False}
+    decide(explorer, groups={one["key"]: None, other["key"]: None})
+    assert ids(explorer.topic) == ids(first)
+    assert "no longer listed" in ask(explorer, "group_posts", key="0", start=0)["error"]
+
+
+def test_a_studys_constants_outlive_the_form_which_has_no_boxes_for_them():
+    topic = torhid.expand("#preterm", torhid.sample().between(until="2018-05-20"), model=None, softness=0.3)
+    explorer = Explorer(study=save_study(topic, "mine"))
+    explore(explorer, "#preterm", settings={"model": "none", "hashtags": "2"}, posts={"kind": "studied"})
+    assert (explorer.topic.settings.softness, explorer.topic.settings.hashtags) == (0.3, 2)
+
+
 def test_the_slider_previews_exactly_what_each_cutoff_keeps():
     explorer = Explorer(seed=["#guncontrol", "#gunsense"])
     assert explorer.view["at_least"] == [len(explorer.topic.with_cutoff(n / 100)) for n in range(1, 101)]
@@ -105,7 +133,10 @@ def test_decisions_outlive_a_change_of_method_but_not_of_seed():
 def test_a_refused_term_does_not_lose_the_labels_sent_with_it():
     explorer = Explorer(seed="#preterm", method="seed")
     labels = {explorer.view["left_out"][0]["id"]: True}
-    assert "is excluded" in ask(explorer, "decide", terms={"#preterm": "exclude"}, labels=labels)["error"]
+    assert (
+        "is excluded"
+        in ask(explorer, "decide", terms={"#preterm": "exclude"}, labels=labels, groups={})["error"]
+    )
     assert (explorer.view["terms"], rerun("explorations/preterm").request.labels) == ({}, labels)
 
 
@@ -138,7 +169,10 @@ def test_the_study_of_saved_results_is_never_rewritten():
 def test_a_decision_that_cannot_be_saved_stays_on_show_and_says_so():
     Path("taken").write_text("")
     explorer = Explorer(seed="#preterm", method="seed", folder="taken")
-    assert "could not be saved" in ask(explorer, "decide", terms={"#nicu": "accept"}, labels={})["error"]
+    assert (
+        "could not be saved"
+        in ask(explorer, "decide", terms={"#nicu": "accept"}, labels={}, groups={})["error"]
+    )
     assert explorer.view["terms"] == {"#nicu": "accept"}
 
 

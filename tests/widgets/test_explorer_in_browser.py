@@ -55,6 +55,17 @@ def test_the_app_goes_from_seed_to_download(app, browser):
     explore(page, "#preterm")
     expect(page.get_by_role("alert")).to_be_hidden()
 
+    before, group = kept(page), page.locator(".group:has(.state.in)").first
+    name = group.locator("header bdi").inner_text()
+    for posts in (5, 10):
+        press(page, f"Read more: {name}")
+        expect(group.locator(".post")).to_have_count(posts)
+    press(page, f"Leave out: {name}")
+    assert kept(page) < before
+    expect(page.locator(".group").last.locator("header")).to_have_text(f"{name}Left out")
+    press(page, f"Take back {name}")
+    assert kept(page) == before
+
     node = page.locator('.node[data-term="#nicu"] .disc')
     x, y = centre(node)
     page.mouse.move(x, y)
@@ -114,6 +125,14 @@ def test_the_app_goes_from_seed_to_download(app, browser):
     page.close()
 
 
+def test_a_seed_that_is_explored_at_the_start_leaves_no_progress_bar_behind(browser, tmp_path):
+    with start_app(tmp_path, "#preterm") as address:
+        page = open_app(browser, address)
+        page.locator(".group").first.wait_for()
+        assert "widget" not in page.inner_text("body")
+        page.close()
+
+
 def test_a_live_run_waits_for_its_cost_to_be_accepted(app, browser):
     page = open_app(browser, app[1])
     with XServer(invent([f"#flood #river {number}" for number in range(40)])) as server:
@@ -143,6 +162,8 @@ def test_in_jupyterlab_an_uploaded_post_with_markup_shows_as_text(lab, browser, 
     page.get_by_label("Method", exact=True).select_option("cooccurrence")
     page.locator("input[name=posts_per_search]").fill("5")
     explore(page, "#flood")
+    assert page.locator(".group blockquote").inner_text() == texts[1]
+    press(page, "Hashtags", "tab")
     page.locator(".term .name").click()
     assert sorted(page.locator(".term blockquote").all_inner_texts()) == texts[:2]
     for tab, text in (("Added", texts[1]), ("Left out", texts[2])):

@@ -23,6 +23,8 @@ def test_a_new_seed_is_explored_from_a_file_to_saved_results(tmp_path):
     asked = {"seed": "#guncontrol", "posts": "posts.parquet", "exclude": ["#giveaway"], "out": "guns"}
     shown = outputs("01_explore_a_seed.ipynb", tmp_path, **asked)
     assert sum("image/png" in each for each in shown) == 2
+    summary = next(each["text/plain"] for each in shown if "by auto: kept" in each.get("text/plain", ""))
+    assert "A plain search" in summary and "Groups of added posts" in summary
     study = json.loads((tmp_path / "guns" / "study.json").read_text())
     assert (study["seed"], study["exclude"]) == (["#guncontrol"], ["#giveaway"])
     assert study["result"]["posts"] > study["result"]["with_seed"]

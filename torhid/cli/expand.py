@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,6 +26,8 @@ _DIRECTIONS = ("exclude", "accept", "reject", "cutoff", "random_state")
 _BESIDE_A_STUDY = {
     "study",
     "allow_changes",
+    "take_in",
+    "leave_out",
     "posts",
     "out",
     "xlsx",
@@ -43,6 +46,8 @@ _BESIDE_A_STUDY = {
 @click.option("--exclude", multiple=True, metavar="TERM", help="Leave out its posts, even with the seed.")
 @click.option("--accept", multiple=True, metavar="TERM", help="A term that belongs to the topic.")
 @click.option("--reject", multiple=True, metavar="TERM", help="A term that is no evidence for the topic.")
+@click.option("--take-in", multiple=True, metavar="GROUP", help="Keep a group that an earlier run listed.")
+@click.option("--leave-out", multiple=True, metavar="GROUP", help="Drop a group that an earlier run listed.")
 @click.option("--labels", multiple=True, metavar="TASK", help="A labelling task whose posts to learn from.")
 @click.option("--cutoff", "--cut-off", default=0.5, show_default=True, help="The least score of a kept post.")
 @click.option("--since", metavar="TIME", help="Use posts from this time on (UTC unless it names a zone).")
@@ -63,6 +68,8 @@ def command(
     out: str,
     study: str | None,
     allow_changes: bool,
+    take_in: tuple[str, ...],
+    leave_out: tuple[str, ...],
     xlsx: bool,
     pseudonyms: bool,
     keep_columns: tuple[str, ...],
@@ -78,13 +85,21 @@ def command(
     torhid expand preterm
     torhid expand '#flood' --posts tweets.jsonl --exclude '#ad' --out flood
     torhid expand --study flood/study.json --out again
+    torhid expand --study flood --leave-out 'sale, shoes, off' --out flood
+
+    Each run lists the added posts and the near misses in groups. Beside --study, --take-in and --leave-out
+    name groups of that study's result, and add to its decisions.
     """
     _check_combination(context)
+    if both := [name for name in take_in if name in leave_out]:
+        raise TorhidError(f"The group {both[0]!r} cannot be both taken in and left out.")
+    groups = dict.fromkeys(take_in, True) | dict.fromkeys(leave_out, False)
     key = _pseudonym_key() if pseudonyms else None
 
     from torhid import export
     from torhid.archive.cluster import connect
-    from torhid.rerunning import inputs, rerun
+    from torhid.rerunning import has_same_posts, inputs, rerun
+    from torhid.topic.study import load
 
     posts = list(asked["posts"])
     export.check_folder(out, posts or (inputs(study) if study else ()), xlsx=xlsx, pseudonym_key=key)
@@ -94,11 +109,20 @@ def command(
             topic = rerun(study, posts or None, allow_changes=allow_changes, client=client)
         else:
             topic = _expand(client, **asked)
+        if groups:
+            topic = topic.refine(groups=groups)
+        # Saving may replace the study.
+        is_same = study is not None and has_same_posts(load(study), topic)
         folder = topic.save(out, xlsx=xlsx, pseudonym_key=key, keep_columns=keep_columns)
         click.echo(repr(topic))
-    if study and not allow_changes:
-        click.echo("These are the same posts as in the study.")
+    if study:
+        click.echo(f"These are {'the same' if is_same else 'not the same'} posts as in the study.")
     click.echo(f"Saved in {folder}{os.sep}; start with {Path(folder, 'report.html')}")
+    if topic.grouping and not (pseudonyms or topic.source):
+        place = shlex.quote(str(folder))
+        click.echo(
+            f"To decide on a group: torhid expand --study {place} --out {place} --take-in/--leave-out 'NAME'"
+        )
 
 
 def _check_combination(context: click.Context) -> None:
@@ -117,7 +141,7 @@ def _check_combination(context: click.Context) -> None:
         if name in given and needed not in given:
             hint = " To read an archive folder, give it to --posts." if name == "archive" else ""
             raise TorhidError(f"{given[name]} needs --{needed}.{hint}")
-    for name in ("posts", "labels", "scheduler", "since", "until"):
+    for name in ("posts", "labels", "take_in", "leave_out", "scheduler", "since", "until"):
         if name in given and "source" in given:
             raise TorhidError(
                 f"--source cannot go with {given[name]}. Collect first, and give the archive to --posts."

@@ -42,9 +42,11 @@ def _dataset(topic: FittedTopic, design: Design) -> Iterable[str]:
     request, kept, seeded = topic.request, design.strata.kept, design.strata.seeded
     yield (
         f"From an archive of {_count(len(kept), 'post')} we selected {kept.sum():,} with torhid "
-        f"{version('torhid')} (method {topic.method}, seed {request.seed}, cut-off {topic.cutoff:g}, "
+        f"{version('torhid')} (method {topic.method}, seed {topic.seed}, cut-off {topic.cutoff:g}, "
         f"random state {request.random_state}), of which {(kept & seeded).sum():,} matched the seed."
     )
+    if topic.is_restored:
+        yield "The selection was made by a model that an earlier release of torhid had fitted and saved."
     directions = {"excluded": request.exclude, "accepted": request.accept, "rejected": request.reject}
     done = [f"{verb} {query}" for verb, query in directions.items() if str(query)]
     done += [f"gave the method labels for {_count(len(request.labels), 'post')}"] * bool(request.labels)

@@ -139,9 +139,11 @@ def pseudonymous(
     parts = [_PseudonymousPart(part, pseudonyms, keep_columns) for part in archive.parts]
     # Without the archive's mapper, since the key must not travel to a cluster, and without the reader's
     # notices, which quote paths and cells.
+    posts = Archive(parts, origins=archive.origins)
+    posts.options = archive.options
     hidden = replace(
         topic,
-        archive=Archive(parts),
+        archive=posts,
         model=replace(topic.model, request=request, scorer=scorer),
         finding=_finding(topic, scorer, pseudonyms),
         notices=_notices(topic, pseudonyms),

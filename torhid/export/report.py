@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 from jinja2 import Environment, StrictUndefined
 
 from torhid.hashing import shuffle_keys
@@ -17,7 +18,8 @@ from torhid.plots.style import svg_of
 from torhid.plots.timeline import plot_timeline, posts_over_time
 from torhid.tokens import Mask, Rows
 from torhid.topic.model import describe
-from torhid.topic.study import changed_settings
+from torhid.topic.study import changed_settings, paths_of
+from torhid.topic.whereabouts import without_folders
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,14 +45,19 @@ def report_html(topic: FittedTopic, network: bytes | None = None) -> str:
     )
     environment.filters["number"] = lambda value: "" if value is None else f"{value:,.0f}"
     template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
-    counts = posts_over_time(topic)
+    archive, counts = topic.archive, posts_over_time(topic)
     tables = {"hashtags": topic.hashtags, "broader": topic.broader, "keywords": topic.keywords}
     offered = {each.name: each.default for each in topic.settings.offered()}
     return template.render(
         topic=topic,
         asked=describe(topic.request),
         settings=offered | changed_settings(topic),
-        version=version("torhid"),
+        versions={"torhid": version("torhid"), **topic.finding.versions},
+        files=[path.name for path in paths_of(archive)],
+        span=archive.read(["created_at"]).select(first=pl.all().min(), last=pl.all().max()).row(0),
+        notices=without_folders(topic.notices, archive.origins),
+        reading=without_folders(archive.notices, archive.origins),
+        groups=records(topic.groups),
         seed_posts=int((topic.kept & topic.seeded).sum()),
         network=_data_uri(network or network_svg(topic.network)),
         timeline=None

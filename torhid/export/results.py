@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -17,6 +18,9 @@ from torhid.topic import FittedTopic
 from torhid.topic.model import MODEL_FILE
 from torhid.topic.study import STUDY_FILE, record
 from torhid.topic.tally import EXAMPLES
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 KIND = "results"
 TERM_TABLES = ("hashtags", "keywords", "broader")
@@ -52,7 +56,7 @@ def save(
     topic : Topic
     folder : path
     xlsx : bool
-        Write ``posts.xlsx`` too, with the posts and the terms.
+        Write ``posts.xlsx`` too, with the posts, the groups and the terms.
     pseudonym_key : str, optional
         A secret of 16 characters or more, which is never stored. With it, authors and mentions are
         replaced in every file, and the model and the input's extra columns are left out.
@@ -69,8 +73,9 @@ def save(
     else:
         study = record(topic, folder)
     with folders.replacing(folder, _names(xlsx, named), KIND, study, inputs) as new:
-        terms = {name: _term_table(topic, name) for name in TERM_TABLES}
-        for name, table in terms.items():
+        tables = {"groups": _with_examples(topic.groups)}
+        tables |= {name: _term_table(getattr(topic, name)) for name in TERM_TABLES}
+        for name, table in tables.items():
             write_csv(table, new / f"{name}.csv")
         # Drawing is Python's work and the posts are Polars', so the two can share the time.
         with ThreadPoolExecutor(1) as background:
@@ -79,7 +84,7 @@ def save(
             drawn.result()
         if xlsx:
             posts = pl.read_parquet(new / "posts.parquet", glob=False)
-            write_xlsx({"posts": posts, **terms}, new / "posts.xlsx")
+            write_xlsx({"posts": posts, **tables}, new / "posts.xlsx")
         if named:
             topic.model.write(new / MODEL_FILE)
     return folder
@@ -97,14 +102,21 @@ def _draw(topic: FittedTopic, folder: Path) -> None:
 
 def _names(xlsx: bool, model: bool) -> list[str]:
     always = ["posts.parquet", "posts.csv", "network.gexf", "network.svg", "report.html", STUDY_FILE]
-    return [*(f"{name}.csv" for name in TERM_TABLES), *always, *["posts.xlsx"] * xlsx, *[MODEL_FILE] * model]
+    return [
+        *(f"{name}.csv" for name in ("groups", *TERM_TABLES)),
+        *always,
+        *["posts.xlsx"] * xlsx,
+        *[MODEL_FILE] * model,
+    ]
 
 
-def _term_table(topic: FittedTopic, name: str) -> pl.DataFrame:
-    table: pl.DataFrame = pl.from_pandas(getattr(topic, name))
+def _term_table(terms: "pd.DataFrame") -> pl.DataFrame:
+    return _with_examples(terms).cast({"first_day": pl.Date, "last_day": pl.Date, "authors": pl.Int64})
+
+
+def _with_examples(listed: "pd.DataFrame") -> pl.DataFrame:
+    """Give each of a table's examples a column."""
+    table: pl.DataFrame = pl.from_pandas(listed)
     examples = pl.col("examples").cast(pl.List(pl.String)) if len(table) else pl.lit([], pl.List(pl.String))
-    return table.with_columns(
-        pl.col("first_day", "last_day").cast(pl.Date),
-        pl.col("authors").cast(pl.Int64),
-        *(examples.list.get(n, null_on_oob=True).alias(f"example_{n + 1}") for n in range(EXAMPLES)),
-    ).drop("examples")
+    columns = (examples.list.get(n, null_on_oob=True).alias(f"example_{n + 1}") for n in range(EXAMPLES))
+    return table.with_columns(columns).drop("examples")

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array, hstack
 
 from torhid.archive import Archive, Part
@@ -14,7 +15,9 @@ from torhid.methods.contract import Request
 from torhid.query import And, Not, Or, Query, Term, find_terms
 from torhid.stop_words import stop_words_of_any_language
 from torhid.text import is_fragment
-from torhid.tokens import Mask
+from torhid.tokens import Mask, Tokens
+from torhid.topic.written import as_written, forms_in
+from torhid.wording import function_words
 
 # The commonest words of the kept posts that are tried alone and in pairs, beside the listed terms.
 _COMMON_WORDS = 24
@@ -50,11 +53,16 @@ def _holders(terms: Sequence[Term], part: Part) -> csr_array:
     )
 
 
+def _marks() -> set[str]:
+    """Return the retweet marks and the like, which are function words whatever the posts' language."""
+    return set(function_words(Tokens.of(pl.Series([""]))))
+
+
 def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
     tokens = archive.tokens(archive.shuffled(np.flatnonzero(rows))[:_SAMPLE])
     overall = archive.tokens(archive.shuffled()[:_SAMPLE])
     usual = dict(zip(overall.vocabulary, np.bincount(overall.codes).tolist(), strict=True))
-    unfit = {*stop_words_of_any_language(), *(term.text for term in request.reject.terms())}
+    unfit = {*stop_words_of_any_language(), *_marks(), *(term.text for term in request.reject.terms())}
     unfit |= set(tokens.vocabulary.filter(is_fragment(tokens.vocabulary)))
     merit = {
         word: uses * np.log(uses / len(tokens) / ((usual.get(word, 0) + 1) / len(overall)))
@@ -69,14 +77,24 @@ def compose(
 ) -> TopicQuery:
     """Start from the seed, and add the clause that helps most for its length until none fits or helps."""
     clauses = [request.seed, request.accept]
-    least = len(str(_written(clauses, request.exclude)))
+    matched = archive.mask(_written(clauses, request.exclude))
+    # Another collector does not fold words as torhid does, so it must be given them as people write them.
+    forms: dict[str, str] = {}
+    for among in (archive.mask(request.exclude), matched, kept & ~matched):
+        forms |= forms_in(archive, np.flatnonzero(among), _SAMPLE)
+
+    def length(clauses: Sequence[Query]) -> int:
+        return len(str(as_written(_written(clauses, request.exclude), forms)))
+
+    least = length(clauses)
     if not isinstance(max_length, int) or max_length < least:
         raise TorhidError(
             f"max_length must be a whole number of at least {least}, the length of the seed's query."
         )
-    matched = archive.mask(_written(clauses, request.exclude))
     common = _common_words(archive, kept & ~matched, request)
-    terms = list(dict.fromkeys([*common, *map(Term.named, listed)]))
+    marks = _marks()
+    named = [Term.named(name) for name in listed if marks.isdisjoint(name.removeprefix("#").split())]
+    terms = list(dict.fromkeys([*common, *named]))
     if terms:
         held = hstack(list(archive.map(partial(_holders, terms))), format="csr")
         candidates: list[Query] = list(terms)
@@ -93,11 +111,7 @@ def compose(
             gain = (right + hits) / (wanted + size + added) - right / (wanted + size)
             cost = np.array([len(f" OR {each}") + 2 * isinstance(each, And) for each in candidates])
             ranked = (each for each in np.argsort(-gain / cost, kind="stable") if gain[each] > _LEAST_GAIN)
-            fitting = (
-                each
-                for each in ranked
-                if len(str(_written([*clauses, candidates[each]], request.exclude))) <= max_length
-            )
+            fitting = (each for each in ranked if length([*clauses, candidates[each]]) <= max_length)
             if (best := next(fitting, None)) is None:
                 break
             clauses.append(candidates[best])
@@ -106,6 +120,7 @@ def compose(
     query = _written(clauses, request.exclude)
     matched = archive.mask(query)
     agreed = int((matched & kept).sum())
+    posts = int(matched.sum())
     return TopicQuery(
-        str(query), agreed / max(1, int(matched.sum())), agreed / max(1, int(kept.sum())), int(matched.sum())
+        str(as_written(query, forms)), agreed / max(1, posts), agreed / max(1, int(kept.sum())), posts
     )

@@ -17,6 +17,7 @@ import polars as pl
 from torhid import methods
 from torhid.archive import Archive, Part
 from torhid.archive.archive import to_pandas
+from torhid.atomic import replacing
 from torhid.copies import wording_keys
 from torhid.errors import TorhidError
 from torhid.methods.contract import GroupDecision, Method, Request, Scorer, Scores
@@ -24,6 +25,7 @@ from torhid.methods.matching import matched_terms
 from torhid.query import Or, parse
 from torhid.reading import read
 from torhid.tokens import Mask, Rows, Tokens
+from torhid.topic.written import reasons_as_written
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,9 +130,10 @@ class Model:
             {name: free_name(name, posts.columns) for name in added if name in posts.columns}
         )
         first = ["id", "text", "created_at", "author", "score", "reason", "hashtags"]
+        reason = pl.select(pl.coalesce(*reasons, pl.lit(self.scorer.explain(part, rows)))).to_series()
         return posts.with_columns(
             score=pl.Series(scores[rows]),
-            reason=pl.coalesce(*reasons, pl.lit(self.scorer.explain(part, rows))),
+            reason=reasons_as_written(reason, posts["text"]),
             hashtags=tokens.hashtags(),
         ).select(*first, pl.exclude(first))
 
@@ -166,7 +169,7 @@ class Model:
             "request": describe(self.request),
             "state": {name: value for name, value in state.items() if name not in arrays},
         }
-        with path.open("wb") as file:
+        with replacing(path) as file:
             np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import Archive
+from torhid.copies import Hashes
 from torhid.errors import TorhidError
 from torhid.methods.contract import GroupDecision, Request
 from torhid.methods.seed import hashtag_counts
@@ -101,6 +102,20 @@ def checked_verdicts(groups: Mapping[str, Any] | None) -> dict[str, bool | None]
         ):
             raise TorhidError(f"The decision on the group {name!r} must be True or False, not {kept!r}.")
     return {name: None if kept is None else bool(kept) for name, kept in verdicts.items()}
+
+
+def with_decision(
+    decisions: Mapping[str, GroupDecision], name: str, wordings: Hashes, kept: bool | None
+) -> dict[str, GroupDecision]:
+    """Add a decision on a group, or undo it with None. A post that two groups have goes with the later."""
+    others = {other: each for other, each in decisions.items() if other != name}
+    if kept is None:
+        return others
+    rest = {
+        other: GroupDecision.of(each.kept, np.setdiff1d(each.wordings, wordings))
+        for other, each in others.items()
+    }
+    return rest | {name: GroupDecision.of(kept, wordings)}
 
 
 def split_decisions(

@@ -15,7 +15,7 @@ from xxhash import xxh3_128
 from torhid.archive import Archive
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
-from torhid.topic.model import describe
+from torhid.topic.model import MODEL_FILE, describe
 from torhid.topic.topic import FittedTopic
 from torhid.topic.whereabouts import as_seen_from, named_settings, without_paths
 
@@ -102,11 +102,16 @@ def write(study: dict[str, Any], file: Path) -> None:
 
 
 def save_study(topic: FittedTopic, folder: str | PathLike[str]) -> Path:
-    """Write a topic's ``study.json`` alone, and return its path. It replaces only another such lone study."""
+    """Write a topic's ``study.json`` alone, and return its path. It replaces only another such lone study.
+
+    A model that no fit can give again is written beside it.
+    """
     file = Path(folder).expanduser() / STUDY_FILE
     if file.exists() and "files" in load(file):
         raise TorhidError(f"{file} belongs to the results beside it. Choose another folder.")
     file.parent.mkdir(parents=True, exist_ok=True)
+    if topic.is_restored:
+        topic.model.write(file.with_name(MODEL_FILE))
     write(record(topic, file.parent), file)
     return file
 

@@ -26,6 +26,7 @@ from torhid.topic import tally
 from torhid.topic.clusters import wordings_of
 from torhid.topic.groups import Group, find_groups
 from torhid.topic.model import Model
+from torhid.topic.written import as_written, forms_in
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -65,6 +66,8 @@ class FittedTopic:
     earlier_groups: Mapping[str, Group]
     #: Groups to show in place of those that would be found.
     given_groups: Sequence[Group] | None
+    #: Whether the model is one that an earlier form of the method saved, and that no fit gives any more.
+    is_restored: bool
 
     @property
     def request(self) -> Request:
@@ -80,6 +83,11 @@ class FittedTopic:
 
     def __len__(self) -> int:
         return int(self.kept.sum())
+
+    @cached_property
+    def seed(self) -> str:
+        """The seed, with its words as its posts write them."""
+        return str(as_written(self.request.seed, forms_in(self.archive, np.flatnonzero(self.seeded), 200)))
 
     @cached_property
     def search_posts(self) -> int:
@@ -132,13 +140,17 @@ class FittedTopic:
 
     def group(self, name: str) -> Group:
         """Find a group of this topic, or of one that it was refined from."""
-        if name not in self.request.groups and name in self.earlier_groups and "grouping" not in vars(self):
-            return self.earlier_groups[name]
-        known = {**self.earlier_groups, **{each.name: each for each in self.grouping}}
+        if name not in self.request.groups and name in self._seen_groups():
+            return self._seen_groups()[name]
+        known = {each.name: each for each in self.grouping}
         if name not in known:
             names = "; ".join(each.name for each in self.grouping) or "none"
             raise TorhidError(f"The topic has no group {name!r}. Its groups are: {names}.")
         return known[name]
+
+    def _seen_groups(self) -> dict[str, Group]:
+        """Return the groups that a person may have seen so far. A name means the latest group to have it."""
+        return {**self.earlier_groups, **{each.name: each for each in vars(self).get("grouping", ())}}
 
     def group_posts(self, group: str) -> pd.DataFrame:
         """Return the posts of one of the `groups`, shuffled, so that the first few are a fair sample."""
@@ -272,14 +284,15 @@ class FittedTopic:
 
     def with_cutoff(self, cutoff: float) -> Self:
         """Keep the posts that score at least `cutoff`, without refitting."""
-        return replace(self, model=replace(self.model, cutoff=checked_cutoff(cutoff)), given_groups=None)
+        model = replace(self.model, cutoff=checked_cutoff(cutoff))
+        return replace(self, model=model, earlier_groups=self._seen_groups(), given_groups=None)
 
     def summary(self) -> str:
         """Say what was kept, beside what a plain search finds."""
         seeds = int((self.kept & self.seeded).sum())
         kind = "invented posts" if self.archive.invented else "posts"
         return (
-            f"{self.request.seed} by {self.method}: kept {len(self):,} of {len(self.archive):,} {kind}, "
+            f"{self.seed} by {self.method}: kept {len(self):,} of {len(self.archive):,} {kind}, "
             f"{seeds:,} with the seed and {len(self) - seeds:,} without. "
             f"A plain search for its spellings finds {self.search_posts:,}."
         )

@@ -5,6 +5,9 @@ saved the study, in the user's cache.
 """
 
 import json
+import os
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from os.path import commonpath, relpath
 from pathlib import Path, PurePath, PureWindowsPath
@@ -22,12 +25,20 @@ def without_paths(study: dict[str, Any]) -> dict[str, Any]:
     files = [
         {"path": name_of(file["path"]), "checksum": file["checksum"]} for file in study["input"]["files"]
     ]
-    notices = study.get("notices", [])
+    notices = without_folders(study.get("notices", []), [file["path"] for file in study["input"]["files"]])
     settings = named_settings(study["settings"])
     for name, value in study["settings"].items():
         if value != settings[name]:
             notices = [notice.replace(value, settings[name]) for notice in notices]
     return study | {"settings": settings, "notices": notices, "input": study["input"] | {"files": files}}
+
+
+def without_folders(notices: Iterable[str], inputs: Iterable[str]) -> list[str]:
+    """Cut the folders of these inputs from the paths that notices quote."""
+    ways = (Path(each) for each in inputs if Path(each).is_absolute())
+    folders = {f"{way.parent}{os.sep}" for way in ways if way.parent != Path(way.anchor)}
+    pattern = "|".join(map(re.escape, sorted(folders, key=len, reverse=True)))
+    return [re.sub(pattern, "", notice) for notice in notices]
 
 
 def as_seen_from(folder: Path, study: dict[str, Any]) -> dict[str, Any]:

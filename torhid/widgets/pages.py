@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from IPython.display import HTML, display
+from IPython.utils.capture import capture_output
 from jinja2 import Environment
 
 from torhid import widgets
@@ -38,7 +39,10 @@ def show(options: Mapping[str, Any]) -> None:
     _display(labelling=mode is not None)
     explorer = options["explorer"]
     if mode is None:
-        display(widgets.Explorer(**explorer))  # type: ignore[no-untyped-call]
+        # The page is drawn only afterwards, when a progress bar that has gone would show as an error.
+        with capture_output(stdout=False, stderr=False):
+            exploring = widgets.Explorer(**explorer)
+        display(exploring)  # type: ignore[no-untyped-call]
         return
     files = [*home().glob(f"*/{TASK_FILE}"), *Path(explorer["folder"]).expanduser().glob(f"*/*/{TASK_FILE}")]
     folders = [*(file.parent.absolute() for file in files), *map(Path, options["tasks"])]

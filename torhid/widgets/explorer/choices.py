@@ -43,8 +43,8 @@ class PostChoices:
         typed = chosen["path"].strip().strip("\"'")
         if not typed:
             raise TorhidError("Give the path of a file, a folder or an archive of posts.")
-        if "day_first" in options:
-            options["day_first"] = options["day_first"] == "true"
+        for name in options.keys() & {"day_first", "year_first", "header"}:
+            options[name] = options[name] == "true"
         path = Path(typed).expanduser()
         state = (typed, options, _stamps(path)) if path.exists() else None
         if state is None or self._last is None or self._last[0] != state:

@@ -10,13 +10,18 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.expansion import Topic, expand
+from torhid.methods.contract import GroupDecision, Request
 from torhid.query import Or, parse
-from torhid.rerunning import rerun
+from torhid.rerunning import has_same_posts, rerun
 from torhid.topic import study
+from torhid.topic.groups import Group
 from torhid.topic.model import describe
+from torhid.topic.request import checked_request, with_decision
 
 DIRECTIONS = ("accept", "reject", "exclude")
 UNDO_STEPS = 10
@@ -24,10 +29,7 @@ UNDO_STEPS = 10
 
 @dataclass(frozen=True)
 class Plan:
-    """Everything that `expand` is asked, but the posts.
-
-    `terms` maps queries to `DIRECTIONS`, and `groups` has the decisions on groups as a study records them.
-    """
+    """Everything that `expand` is asked, but the posts. `terms` maps queries to `DIRECTIONS`."""
 
     seed: list[str]
     method: str = "auto"
@@ -35,7 +37,7 @@ class Plan:
     random_state: int = 0
     terms: dict[str, str] = field(default_factory=dict)
     labels: dict[str, bool] = field(default_factory=dict)
-    groups: dict[str, Any] = field(default_factory=dict)
+    groups: dict[str, GroupDecision] = field(default_factory=dict)
     cutoff: float = 0.5
 
     @classmethod
@@ -44,21 +46,20 @@ class Plan:
         asked = describe(topic.request)
         terms = {term: direction for direction in DIRECTIONS for term in asked[direction]}
         run = topic.method, asdict(topic.settings), asked["random_state"]
-        return cls(asked["seed"], *run, terms, asked["labels"], asked["groups"], topic.cutoff)
+        return cls(asked["seed"], *run, terms, asked["labels"], dict(topic.request.groups), topic.cutoff)
+
+    def request(self) -> Request:
+        """Return the seed and the decisions, checked."""
+        accept, reject, exclude = (
+            [term for term in self.terms if self.terms[term] == direction] for direction in DIRECTIONS
+        )
+        request = checked_request(self.seed, exclude, accept, reject, self.labels, self.random_state)
+        return replace(request, groups=self.groups)
 
     def run(self, posts: Any) -> Topic:
         """Fit the method."""
-        directed: dict[str, Any] = {
-            direction: [term for term in self.terms if self.terms[term] == direction]
-            for direction in DIRECTIONS
-        }
-        general: dict[str, Any] = {
-            "labels": self.labels,
-            "groups": self.groups,
-            "cutoff": self.cutoff,
-            "random_state": self.random_state,
-        }
-        return expand(self.seed, posts, self.method, **self.settings | directed | general)
+        asked = self.settings | describe(self.request())
+        return expand(posts=posts, method=self.method, cutoff=self.cutoff, **asked)
 
     def deciding(self, terms: Mapping[str, str | None], labels: Mapping[str, bool | None]) -> Plan:
         """Add decisions on terms and posts. None takes one back."""
@@ -79,6 +80,11 @@ def queries(typed: str) -> list[str]:
     """
     query = parse([each for each in re.findall(r'(?:[^,"]|"[^"]*"?)+', typed) if each.strip()])
     return [str(each) for each in Or.members(query)]
+
+
+def key_of(group: Group) -> str:
+    """Name a group for the page. A later table may give the same name to other posts."""
+    return xxh3_64_hexdigest(group.name.encode() + group.wordings.tobytes())
 
 
 def folder_name(seed: list[str]) -> str:
@@ -104,11 +110,14 @@ class Exploration:
     @classmethod
     def resume(cls, path: Path, home: Path, posts: Archive | None = None) -> Exploration:
         """Run a saved study again. `posts` stand in for its files if they are the same posts."""
-        same = posts is not None and posts.digest() == study.load(path)["input"]["digest"]
+        saved = study.load(path)
+        same = posts is not None and posts.digest() == saved["input"]["digest"]
         topic = rerun(path, posts if same else None)
         resumed = cls(Plan.of(topic), topic, home)
         file = (path / study.STUDY_FILE if path.is_dir() else path).resolve()
-        if _is_lone_study(file) and file.parent.parent == home.resolve():
+        # A study that today's method does not repeat stays as the record of what it gave.
+        repeated = has_same_posts(saved, topic) and not topic.is_restored
+        if repeated and _is_lone_study(file) and file.parent.parent == home.resolve():
             resumed.file, resumed._written = home / file.parent.name / file.name, file.read_bytes()
         return resumed
 
@@ -119,8 +128,31 @@ class Exploration:
         # Another file may use the same id for another post.
         same = {post for post, row in now.items() if archive.hashes[row] == old.hashes[then[post]]}
         labels = {post: label for post, label in self.plan.labels.items() if post in same}
+        if plan.method == self.plan.method:
+            # The form has no boxes for a method's constants, which a study may have set.
+            offered = {each.name for each in self.topic.settings.offered()}
+            constants = {name: each for name, each in self.plan.settings.items() if name not in offered}
+            plan = replace(plan, settings=constants | plan.settings)
         terms = self.plan.terms | plan.terms
         return replace(plan, terms=terms, labels=labels, groups=self.plan.groups, cutoff=self.plan.cutoff)
+
+    def group(self, key: str) -> Group:
+        """Find a group that the page has shown. It may be a few changes behind."""
+        earlier = [
+            topic for topic in (self.previous, *(each for _, each in self.history)) if topic is not None
+        ]
+        groups = (group for topic in (self.topic, *earlier) for group in topic.grouping)
+        if (found := next((group for group in groups if key_of(group) == key), None)) is None:
+            raise TorhidError("That group is no longer listed. Choose one of those on show.")
+        return found
+
+    def deciding(self, groups: Mapping[str, bool | None]) -> Plan:
+        """Return the plan with these decisions on groups, by their keys. None takes one back."""
+        decisions = self.plan.groups
+        for key, kept in groups.items():
+            group = self.group(key)
+            decisions = with_decision(decisions, group.name, group.wordings, kept)
+        return replace(self.plan, groups=decisions)
 
     def change(self, plan: Plan) -> None:
         """Follow a new plan. The method is fitted again unless only the cut-off moved."""
@@ -128,6 +160,10 @@ class Exploration:
             return
         if replace(plan, cutoff=self.plan.cutoff) == self.plan:
             topic = self.topic.with_cutoff(plan.cutoff)
+        elif (
+            plan.method == self.topic.method and self.topic.settings.of(plan.settings) == self.topic.settings
+        ):
+            topic = self.topic.refit(plan.request()).with_cutoff(plan.cutoff)
         else:
             topic = plan.run(self.topic.archive)
         self.history.append((self.plan, self.topic))

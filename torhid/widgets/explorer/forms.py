@@ -22,6 +22,8 @@ READING: Form = [
         for name in ("text", "id", "time", "author")
     ),
     {"name": "day_first", "help": "Whether 03/04/2026 is 3 April", "choices": ["true", "false"]},
+    {"name": "year_first", "help": "Whether 23-01-09 is in 2023", "choices": ["true", "false"]},
+    {"name": "header", "help": "Whether a table's first row names its columns", "choices": ["true", "false"]},
     {"name": "timezone", "help": "The zone of times that name none, as in Europe/Lisbon"},
     {"name": "platform", "help": "The service that the posts came from"},
     {"name": "encoding", "help": "The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252"},

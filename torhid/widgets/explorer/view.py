@@ -13,13 +13,14 @@ from torhid.export.report import records, samples
 from torhid.plots.sketch import sketch
 from torhid.plots.timeline import posts_over_time
 from torhid.query import Term
-from torhid.widgets.explorer.exploration import Exploration
+from torhid.widgets.explorer.exploration import Exploration, key_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_TERMS = 200
 POSTS_PER_LIST = 25
+POSTS_PER_READING = 5
 # Narrower than the printed figure, so that labels come out larger on a screen.
 _NETWORK_WIDTH = 440
 
@@ -44,12 +45,18 @@ def view_of(exploration: Exploration) -> dict[str, Any]:
         "total": len(topic.archive),
         "kept": len(topic),
         "seeded": int((topic.kept & topic.seeded).sum()),
+        "search": topic.search_posts,
         "gained": int((topic.kept & ~before).sum()),
         "lost": int((before & ~topic.kept).sum()),
         "cutoff": topic.cutoff,
         "at_least": _at_least(topic),
         "terms": plan.terms,
         "labels": plan.labels,
+        "groups": {key_of(group): group.kept for group in topic.grouping if group.decided},
+        "group_rows": [
+            row | {"key": key_of(group)}
+            for row, group in zip(records(topic.groups), topic.grouping, strict=True)
+        ],
         "can_undo": bool(exploration.history),
         "command": file and shlex.join(["torhid", "expand", "--study", str(file)]),
         "network": asdict(sketch(topic.network, width=_NETWORK_WIDTH)),
@@ -57,8 +64,19 @@ def view_of(exploration: Exploration) -> dict[str, Any]:
         "hashtags": _terms(topic.hashtags, "hashtag"),
         "broader": _terms(topic.broader, "hashtag"),
         "keywords": _terms(topic.keywords, "keyword"),
-        **{name: records(posts[["id", "text", "score", "reason"]]) for name, posts in lists.items()},
+        **{name: _posts(posts) for name, posts in lists.items()},
     }
+
+
+def more_of_group(exploration: Exploration, key: str, start: int) -> list[dict[str, Any]]:
+    """List a group's next posts, in the order of `Topic.group_posts`."""
+    topic, rows = exploration.topic, exploration.group(key).rows
+    drawn = topic.archive.shuffled(rows, topic.request.random_state, start + POSTS_PER_READING)
+    return _posts(topic.judged(drawn[start:]))
+
+
+def _posts(posts: pd.DataFrame) -> list[dict[str, Any]]:
+    return records(posts[["id", "text", "score", "reason"]])
 
 
 def _at_least(topic: Topic) -> list[int]:

@@ -22,17 +22,17 @@ from torhid.widgets.explorer import forms
 from torhid.widgets.explorer.choices import PostChoices, choice, open_live
 from torhid.widgets.explorer.exploration import Exploration, Plan, folder_name, queries, saved_studies
 from torhid.widgets.explorer.transfer import Uploads, zipped_results
-from torhid.widgets.explorer.view import view_of
+from torhid.widgets.explorer.view import more_of_group, view_of
 
 _PAGE = files(__package__) / "page"
-_SCRIPTS = ("elements", "kernel", "form", "network", "charts", "lists", "explorer")
+_SCRIPTS = ("elements", "kernel", "form", "network", "charts", "lists", "groups", "explorer")
 _SAMPLE_SEEDS = ["#preterm", "#cerebralpalsy", "#guncontrol", "#XboxE3"]
 
 Reply = dict[str, Any] | None
 
 
 class Explorer(anywidget.AnyWidget):
-    """Explore a seed: see its network, terms and posts, steer the result, and download it.
+    """Explore a seed: see its groups, network, terms and posts, steer the result, and download it.
 
     Parameters
     ----------
@@ -118,6 +118,7 @@ class Explorer(anywidget.AnyWidget):
             "resume": self._resume,
             "decide": self._decide,
             "undo": lambda: self._current.undo(),
+            "group_posts": lambda key, start: {"posts": more_of_group(self._current, key, start)},
             "query": self._query,
             "download": lambda: self._download(request["id"]),
         }
@@ -227,13 +228,19 @@ class Explorer(anywidget.AnyWidget):
         )
         self._fill_form(self._exploration.plan, self._choices.hold("studied", self.topic.archive))
 
-    def _decide(self, terms: dict[str, Any], labels: dict[str, Any], cutoff: float | None = None) -> None:
+    def _decide(
+        self,
+        terms: dict[str, Any],
+        labels: dict[str, Any],
+        groups: dict[str, Any],
+        cutoff: float | None = None,
+    ) -> None:
         current, before = self._current, self._current.plan
-        sure = replace(before.deciding({}, labels), cutoff=cutoff or before.cutoff)
+        sure = replace(current.deciding(groups).deciding({}, labels), cutoff=cutoff or before.cutoff)
         try:
             current.change(sure.deciding(terms, {}))
         except TorhidError:
-            # A term that is refused must not take with it the labels that came in the same request.
+            # A term that is refused must not take with it the other decisions of the same request.
             if current.plan is before:
                 current.change(sure)
             raise

@@ -20,7 +20,17 @@ function decisionsPanel(kernel) {
       );
     const labels = [...kernel.decided("labels").values()].filter((label) => label != null).length;
     const decided = [...kernel.decided("terms")].filter(([, kind]) => kind);
-    fill(chips, decided.map(chip), labels > 0 && html("span", { class: "chip" }, counted(labels, "labelled post")));
+    const verdicts = kernel.decided("groups");
+    const groupChip = ({ key, group }) =>
+      html(
+        "span",
+        { class: `chip ${verdicts.get(key) ? "accept" : "reject"}` },
+        verdicts.get(key) ? "Taken in:" : "Left out:",
+        html("bdi", {}, group),
+        button("×", () => kernel.decide({ groups: { [key]: null } }), { "aria-label": `Take back ${group}` }),
+      );
+    const groups = kernel.view.group_rows.filter(({ key }) => verdicts.get(key) != null);
+    fill(chips, groups.map(groupChip), decided.map(chip), labels > 0 && html("span", { class: "chip" }, counted(labels, "labelled post")));
   }
 
   return { element: html("form", { class: "decisions inline", onsubmit }, direction, term, chips), update };
@@ -32,7 +42,7 @@ function resultPanel(kernel) {
   const [timeline, cutoff, decisions] = [timelinePanel(), cutoffPanel(kernel), decisionsPanel(kernel)];
   const [totals, notices, saved] = [html("div", { class: "totals" }), html("div", { class: "notices" }), hint()];
   const undo = button("Undo", () => kernel.busy || kernel.ask("undo", {}, "Undoing"));
-  const download = button("Download", () => kernel.busy || kernel.download(), { title: "The posts, terms, network, report and study.json" });
+  const download = button("Download", () => kernel.busy || kernel.download(), { title: "The posts, groups, terms, network, report and study.json" });
   const element = html(
     "div",
     { class: "result" },
@@ -57,6 +67,7 @@ function resultPanel(kernel) {
       total("kept", view.kept, `kept of ${number(view.total)}${view.invented ? " invented" : ""} posts`, change),
       total("seeded", view.seeded, "with the seed"),
       total("added", view.kept - view.seeded, `added by ${view.method}`),
+      Object.assign(total("plain", view.search, "by a plain search"), { title: "What a search for the seed's spellings finds" }),
     );
     fill(notices, view.notices.map((notice) => html("p", { class: "notice" }, notice)), view.reading ? hint(view.reading) : null);
     network.show(view.network);

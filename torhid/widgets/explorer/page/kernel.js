@@ -44,9 +44,10 @@ class Kernel {
   }
 
   /** Decisions made while the method runs are sent together when it ends, so nobody has to wait. */
-  async decide({ terms, labels, ...rest }) {
+  async decide(decisions) {
     const queued = this.queued ?? {};
-    this.queued = { ...queued, ...rest, terms: { ...queued.terms, ...terms }, labels: { ...queued.labels, ...labels } };
+    const merged = ["terms", "labels", "groups"].map((kind) => [kind, { ...queued[kind], ...decisions[kind] }]);
+    this.queued = { ...queued, ...decisions, ...Object.fromEntries(merged) };
     if (this.sent) return this.onchange();
     while (this.queued) {
       [this.sent, this.queued] = [this.queued, null];
@@ -56,7 +57,7 @@ class Kernel {
     this.onchange();
   }
 
-  /** Every decision on "terms" or "labels", answered or not. Null means that it was taken back. */
+  /** Every decision on "terms", "labels" or "groups", answered or not. Null means that it was taken back. */
   decided(kind) {
     return new Map(Object.entries({ ...this.view[kind], ...this.sent?.[kind], ...this.queued?.[kind] }));
   }

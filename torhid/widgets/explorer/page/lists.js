@@ -10,7 +10,7 @@ function termRow(row, most, direction, open, { kernel, select }) {
     const decide = () => kernel.decide({ terms: { [row.query]: direction === kind ? null : kind } });
     return Object.assign(toggle(symbol, `${name} ${row.term}`, kind, direction === kind, decide), { title: `${name}: ${means}` });
   };
-  const name = [html("bdi", {}, row.label), row.relation === "narrower" && html("small", {}, "narrower")];
+  const name = [html("bdi", {}, row.label), ["narrower", "related"].includes(row.relation) && html("small", {}, row.relation)];
   const facts = [
     `${counted(row.kept_posts, "kept post")} of ${number(row.posts)}`,
     row.authors && counted(row.authors, "author"),
@@ -43,7 +43,7 @@ function termList(title, rows, context) {
   ];
 }
 
-function postList(title, posts, kernel) {
+function postItems(posts, kernel) {
   const labels = kernel.decided("labels");
   const item = (post) => {
     const choice = (symbol, name, kind, label) => {
@@ -56,7 +56,11 @@ function postList(title, posts, kernel) {
     const words = html("div", {}, html("p", { dir: "auto" }, post.text), hint(facts));
     return html("li", { class: "post" }, words, choice("✓", "On topic", "accept", true), choice("✕", "Off topic", "reject", false));
   };
-  return posts.length > 0 && [html("div", { class: "line heading" }, title), html("ul", {}, posts.map(item))];
+  return html("ul", {}, posts.map(item));
+}
+
+function postList(title, posts, kernel) {
+  return posts.length > 0 && [html("div", { class: "line heading" }, title), postItems(posts, kernel)];
 }
 
 /** One doubtful post at a time. It stays until it is answered, whatever the method does meanwhile. */
@@ -122,11 +126,12 @@ function queryCard(kernel) {
 
 /** The tabs beside the network. */
 function listsPanel(kernel, select) {
-  const [question, query] = [questionCard(kernel), queryCard(kernel)];
+  const [groups, question, query] = [groupsCard(kernel, () => update()), questionCard(kernel), queryCard(kernel)];
   const [strip, body] = [html("div", { class: "tabs", role: "tablist" }), html("div", { class: "body", role: "tabpanel" })];
-  let [tab, selected] = ["Hashtags", null];
+  let [tab, selected] = ["Groups", null];
   const terms = (title, rows) => rows.length > 0 && termList(title, rows, { kernel, select, selected });
   const tabs = {
+    Groups: groups.update,
     Hashtags: (view) => [
       terms("Best first", view.hashtags) || hint("No other hashtag was found."),
       terms("Broader: these pull in no posts", view.broader),
@@ -174,5 +179,6 @@ function listsPanel(kernel, select) {
     body.scrollTop = Math.min(Math.max(body.scrollTop, lowest), row.offsetTop - 32);
   }
 
-  return { element: html("section", { class: "card lists" }, strip, body), update, choose, forget: question.forget };
+  const forget = () => [groups, question].forEach((card) => card.forget());
+  return { element: html("section", { class: "card lists" }, strip, body), update, choose, forget };
 }
