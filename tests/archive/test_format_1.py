@@ -149,3 +149,27 @@ def test_a_cut_record_of_removals_is_refused(length, tmp_path):
     record.write_bytes(record.read_bytes()[:length])
     with pytest.raises(TorhidError, match=f"{record.name} is damaged"):
         torhid.read(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("lines", "encodings"),
+    [
+        ([b"Gru\xdf\x85 Ivo", b"sch\xf6n", b"\xfcber"], ["utf-8", "cp1252", "cp1252"]),
+        (
+            ["градё".encode()[:-1], "Hagel ü ö 🌨".encode()[:-2], "снег идёт".encode()],
+            ["cp1252", "cp1252", "utf-8"],
+        ),
+        (["снегё".encode()[:-1], "град идёт".encode()], ["latin-1", "utf-8"]),
+    ],
+)
+def test_a_line_that_was_decoded_otherwise_is_neither_doubled_nor_restored(lines, encodings, tmp_path):
+    path = tmp_path / "posts.csv"
+    path.write_bytes(b"\n".join([b"text", *lines, b""]))
+    posts = [post(None, line.decode(each)) for line, each in zip(lines, encodings, strict=True)]
+    caveats = ["posts.csv has lines that are not UTF-8, which were read as Western European."]
+    write(tmp_path / "whole", posts, caveats=caveats)
+    write(tmp_path / "less", posts, 0, caveats)
+    import_posts(path, tmp_path / "whole")
+    assert rows(tmp_path / "whole") == rows(path)
+    assert import_posts(path, tmp_path / "less").removed == 1

@@ -38,7 +38,18 @@ def test_a_text_that_only_looks_garbled_is_left(read):
 
 def test_windows_1252_is_read_even_where_it_could_pass_for_utf_8(read):
     typed = ["„Viel Spaß“", "«\xa0un bon café\xa0»", "déjà\xa0vu… 5 €", "schön, viel Spaß…", "you‰Ûªre"]
+    typed += ["Spaß… schön", "Gruß… Anna", "ISTO É… ótimo", "«\xa0café\xa0» dit-il"]
     assert texts(read(table({"text": each} for each in typed).decode().encode("cp1252"))) == typed
+
+
+def test_a_line_with_a_byte_that_windows_lacks_is_latin_1_as_in_stored_archives(read):
+    assert texts(read(b"text\n\x89\xdb\xcfno\x89\xdb\x9d\nit\x92s\n")) == ["\x89ÛÏno\x89Û\x9d", "it’s"]
+
+
+def test_a_few_lines_of_windows_1252_among_utf_8_are_read(read):
+    usual, western = ["São João é já", "Việt Nam 홍수 🔥"], ["café… à 5 €"]
+    content = "\n".join(["text", *usual, ""]).encode() + western[0].encode("cp1252")
+    assert texts(read(content)) == usual + western
 
 
 @pytest.mark.parametrize(
@@ -54,7 +65,16 @@ def test_a_cut_character_costs_only_itself(encoding, mark, read, any_blocks):
 
 
 @pytest.mark.parametrize(
-    "text", ["inundação é já", "это в воде сейчас", "火事です 逃げて", "سيول في المدينة"]
+    "text",
+    [
+        "inundação é já",
+        "это в воде сейчас",
+        "火事です 逃げて",
+        "سيول في المدينة",
+        "홍수 비 와요",
+        "גשם ו רוח",
+        "lũ ở Việt Nam",
+    ],
 )
 def test_a_lost_byte_costs_only_its_character(text, read, any_blocks):
     whole = text.encode()

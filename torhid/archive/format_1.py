@@ -50,7 +50,8 @@ def likely_options(
     zones = [None if zone == "UTC" else zone for zone in re.findall(r"taken as ([\w/+-]+)\.", noted)]
     likely = [options, Options(), *(replace(options, timezone=zone) for zone in zones)]
     if "not UTF-8" in noted:
-        likely.append(replace(options, encoding="cp1252"))
+        # Each line was read as the first of these that fitted it.
+        likely += [replace(options, encoding=each) for each in ("utf-8", "cp1252", "latin-1")]
     for option in ("text_column", "id_column", "time_column", "author_column"):
         chosen = getattr(options, option)
         # The column that is chosen now was stored as an extra one, so one that was not stored was chosen.

@@ -8,11 +8,9 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import ContextVar
 from functools import partial
 from io import BufferedIOBase, BufferedReader
 from itertools import chain
-from typing import Any
 
 from torhid.errors import TorhidError
 from torhid.readers.options import FREE_INFLATION, MAX_INFLATION, MAX_RECORD, Reading, flag
@@ -33,14 +31,12 @@ _UNPACKERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
         zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}
     ),
 }
-_CUT_CHARACTER = (b"\xf0\x9f", b"\xe2\x80")
-# A stray byte takes the rest of its line along, since the end of „Spaß“ would pass for UTF-8. It stops at
-# bytes that no Western text has in a row, and at a character that the next chunk may complete.
-_WESTERN = re.compile(
-    rb"(?s:.)(?:(?![\xc2-\xc5\xce-\xd1\xe2\xf0][\x80-\xbf]|[\xe3-\xe8][\x80-\xbf]{2}"
-    rb"|(?:[\xc2-\xf4][\x80-\xbf]{1,3}){2}|[\xc2-\xf4][\x80-\xbf]{0,2}\Z)[^\r\n])*"
+# An escaped byte that is not UTF-8. It may start a long character that was cut, but not in "café…".
+_STRAY = re.compile(
+    "[\udc80-\udcff](?P<cut>(?<=[\udce0-\udcf0])(?<![a-z][\udce0\udce7-\udce9])[\udc80-\udcbf]+)?"
 )
-_met_western = ContextVar("met_western", default=False)
+_SAMPLED_LINES = 200
+_NOT_WINDOWS = re.compile(rb"[\x81\x8d\x8f\x90\x9d]")
 
 
 def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
@@ -78,20 +74,6 @@ def check_inflation(unpacked: int, packed: int, reading: Reading) -> None:
         )
 
 
-def _stray_bytes(error: Any) -> tuple[str, int]:
-    """Say what undecodable bytes stand for: one damaged character, or Windows-1252 in place of UTF-8."""
-    from bs4.dammit import UnicodeDammit
-
-    stray = _WESTERN.match(error.object, error.start)
-    if not stray or error.encoding != "utf-8" or error.object.startswith(_CUT_CHARACTER, error.start):
-        return "\ufffd", error.end
-    _met_western.set(True)
-    return UnicodeDammit(stray[0], ["windows-1252", "latin-1"]).unicode_markup or "", stray.end()
-
-
-codecs.register_error("torhid", _stray_bytes)
-
-
 def text_blocks(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
     """Decode chunks of bytes, as UTF-8 unless the user or a byte-order mark says otherwise."""
     from bs4.dammit import EncodingDetector
@@ -99,19 +81,38 @@ def text_blocks(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
     rest = iter(data)
     head, named = next(rest, b""), reading.options.encoding
     encoding = named or EncodingDetector.strip_byte_order_mark(head)[1] or "utf-8"
-    decoder = codecs.getincrementaldecoder(encoding)("replace" if named else "torhid")
-    western = False
+    is_stated = named or encoding != "utf-8"
+    decoder = codecs.getincrementaldecoder(encoding)("replace" if is_stated else "strict")
     for chunk in chain([head], rest, [b""]):
-        _met_western.set(False)
-        text = decoder.decode(chunk, final=not chunk)
-        western |= _met_western.get()
+        try:
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeDecodeError:
+            decoder.errors = "surrogateescape"
+            text = _western_or_damaged(decoder.decode(chunk, final=not chunk))
+            decoder.errors = "strict"
+            reading.account.note(
+                f"{reading.name} has bytes that are not UTF-8, which were read as Western European or as "
+                f"damaged characters. If its letters look wrong, name its encoding with {flag('encoding')}."
+            )
         if text:
             yield text.lstrip("\ufeff") if chunk is head else text
-    reading.account.note(
-        f"{reading.name} has bytes that are not UTF-8, which were read as Western European. If its letters "
-        f"look wrong, name its encoding with {flag('encoding')}.",
-        western,
-    )
+
+
+def _western_or_damaged(escaped: str) -> str:
+    """Read a block with stray bytes as Windows-1252, unless that garbles as many characters as it mends."""
+    from ftfy.badness import badness
+
+    telling = [line for line in escaped.splitlines(keepends=True) if not line.isascii()]
+    sample = "".join(telling[:: len(telling) // _SAMPLED_LINES + 1])
+    if badness(_western(sample)) < len(_STRAY.findall(sample)):
+        return _western(escaped)
+    return _STRAY.sub(lambda stray: "\ufffd" if stray["cut"] else _western(stray[0]), escaped)
+
+
+def _western(escaped: str) -> str:
+    # The made-up ids of stored posts depend on which lines are taken for Latin-1.
+    lines = escaped.encode("utf-8", "surrogateescape").splitlines(keepends=True)
+    return "".join(line.decode("latin-1" if _NOT_WINDOWS.search(line) else "cp1252") for line in lines)
 
 
 def decode(data: bytes) -> str:
