@@ -12,6 +12,7 @@ from sources.servers.x import problem
 
 import torhid
 from torhid.archive import Archive
+from torhid.archive.store import Store
 from torhid.cli import main
 from torhid.errors import TorhidError
 from torhid.follow import Follower, Replay
@@ -69,6 +70,21 @@ def test_a_noisy_keyword_is_dropped_with_the_posts_of_its_trial(tmp_path):
     assert follower.posts.count("#flood") == 160 == len(follower.posts)
     rest = torhid.read(tmp_path / "no-match")
     assert rest.count(FLOOD) > 10 and len(rest) + 160 == follower.status.received + 100
+
+
+def test_a_post_that_is_removed_while_it_is_on_trial_is_not_noted_again(tmp_path):
+    posts = Archive.of(MOVING.to_polars().with_columns(id="post-" + pl.col("id") + "-"))
+    follower, removed = follow(posts, tmp_path, refresh_minutes=None, trial_posts=10_000), []
+
+    def remove_one(_):
+        if not removed and len(found := follower.posts.search("#river -#flood")):
+            removed.append(found.to_polars()["id"][0])
+            Store(tmp_path).remove(removed)
+
+    follower.on_batch = remove_one
+    follower.run()
+    noted = (tmp_path / "live" / "follow.sqlite").read_bytes()
+    assert b"post-" in noted and removed[0].encode() not in noted
 
 
 def test_a_keyword_that_leaves_the_seed_behind_leads_nowhere(tmp_path):

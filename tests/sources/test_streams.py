@@ -228,3 +228,27 @@ def test_an_open_stream_outlasts_any_outage(serve, tmp_path):
         server.cut_lines()
         wait_for(lambda: len(server.asked("/search/stream")) == 5 and server.lines)
     assert not server.rules
+
+
+def test_a_collected_x_post_is_removed_by_its_authors_number(serve, tmp_path):
+    server = serve("x", invent(["#flood gone", "#flood stays"]))
+    server.open(archive=tmp_path).collect("#flood")
+    number = next(post["author_id"] for post, *_ in server.posts if post["text"] == "#flood gone")
+    assert Store(tmp_path).remove(authors=[number]) == 1
+    assert stored(tmp_path) == ["#flood stays"]
+
+
+def test_a_barred_status_is_not_noted_again(serve, tmp_path):
+    server = serve("mastodon", invent(["#flood barred", "#flood stays"]))
+    barred = next(post["uri"] for post, *_ in server.posts if "barred" in post["content"])
+    Store(tmp_path, create=True).remove(ids=[barred], remember_absent=True)
+    assert server.open(archive=tmp_path).collect("#flood") == 1
+    with streaming(server, tmp_path):
+        (streamed,) = server.publish("#flood gone")
+        wait_for(lambda: len(stored(tmp_path)) == 2)
+        Store(tmp_path).remove(ids=[streamed["uri"]])
+        server.edit(streamed, "#flood back")
+        server.publish("#flood last")
+        wait_for(lambda: "#flood last" in stored(tmp_path))
+    noted = b"".join(path.read_bytes() for path in tmp_path.glob("live/*.sqlite")).decode("latin-1")
+    assert "/statuses/" in noted and barred not in noted and streamed["uri"] not in noted

@@ -169,6 +169,11 @@ class Store:
         wanted = pl.Series(list(ids), dtype=pl.String)
         return wanted.is_in(self._held(wanted, {"id": pl.String()})["id"].implode()).to_numpy()
 
+    def allowed(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Drop the posts that were removed, and all those of removed authors."""
+        self._refresh()
+        return self._removals.allowed(posts, Account())
+
     def _held(self, ids: pl.Series, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
         """Read these columns of the posts that have these ids."""
         found = [part.read(list(schema), rows) for part, rows in self._index.find(ids, self._parts)]

@@ -312,6 +312,7 @@ class Follower:
             writers.log(changes)
         if batch is None or changes or len(batch.posts):
             clock = {self._clock_note: batch.time.isoformat()} if batch and not self._service else {}
+            keywords.forget_absent(writers.match.holds)
             writers.ledger.put({"keywords": keywords.state(), **clock})
         self.status = replace(
             status,

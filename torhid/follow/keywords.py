@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -144,6 +145,13 @@ class Keywords:
             chosen.append(term)
         for term in [term for term in self.followed if term not in chosen and term not in pinned]:
             self.drop(term, now, "no longer among the best", now)
+
+    def forget_absent(self, holds: Callable[[list[str]], Mask]) -> None:
+        """Forget the posts on trial that the archive does not hold, since they were removed."""
+        ids = [each for keyword in self.followed.values() for each in keyword.on_trial]
+        held = set(compress(ids, holds(ids)))
+        for keyword in self.followed.values():
+            keyword.on_trial = [each for each in keyword.on_trial if each in held]
 
     def state(self) -> dict[str, Any]:
         """Return JSON values for `restore`."""

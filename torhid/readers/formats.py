@@ -112,4 +112,4 @@ def frame_of(records: Iterable[Record]) -> pl.DataFrame:
     ('20', 'Tea & toast', 'x')
     """
     posts = posts_frame([each for each in contents(list(records)) if isinstance(each, Post)])
-    return ids.Deriver()(posts.select(*SCHEMA))
+    return ids.Deriver()(posts)

@@ -49,9 +49,13 @@ class Holdings:
         """Return all posts."""
         return Archive([MemoryPart(self._frame)]) if self.store is None else self.store.open()
 
+    def allowed(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Drop the posts that a removal keeps out."""
+        return posts if self.store is None else self.store.allowed(posts)
+
     def unseen(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """Keep the posts that are not held yet, once each."""
-        posts = posts.unique("id", keep="first", maintain_order=True)
+        """Keep the posts that are neither held nor removed, once each."""
+        posts = self.allowed(posts).unique("id", keep="first", maintain_order=True)
         if self.store is None:
             return posts.join(self._frame, on="id", how="anti", maintain_order="left")
         return posts.filter(~self.store.holds(posts["id"]))

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 import orjson
+import polars as pl
 import requests
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import ClientConnection
@@ -83,9 +84,11 @@ class Mastodon(Service[MastodonSettings]):
         """Leave out what the token's owner may see but the public may not."""
         return [status for status in statuses if status.get("visibility") not in ("private", "direct")]
 
-    def remember(self, statuses: Iterable[dict[str, Any]]) -> None:
-        """Note each status's id on this server, which is all that its deletion will name."""
-        self.holdings.ledger.put({f"status {status['id']}": status["uri"] for status in statuses})
+    def remember(self, statuses: Iterable[dict[str, Any]], posts: pl.DataFrame) -> None:
+        """Note the id on this server of each post that may be stored: its deletion will name no more."""
+        local = {status["uri"]: status["id"] for status in statuses}
+        allowed = self.holdings.allowed(posts)["id"]
+        self.holdings.ledger.put({f"status {local[uri]}": uri for uri in allowed if uri in local})
 
     @cached_property
     def _http(self) -> requests.Session:
@@ -132,9 +135,10 @@ class Mastodon(Service[MastodonSettings]):
         else:
             page, reached, cursor = self._search(ask.clause, high, cursor)
         statuses = self.public(status for status in page if int(status["id"]) >= low)
-        self.remember(statuses)
+        posts = frame_of(statuses)
+        self.remember(statuses, posts)
         positions = {status["uri"]: int(status["id"]) for status in statuses}
-        return Page([ask], frame_of(statuses), max(low, reached), cursor, positions)
+        return Page([ask], posts, max(low, reached), cursor, positions)
 
     def _timeline(self, clause: Clause, high: int) -> tuple[list[Any], int]:
         terms = [term for term in clause.wanted if term.is_hashtag] or clause.wanted
@@ -250,8 +254,7 @@ class Streaming(Line):
                 if frame["event"] == "status.update":
                     edited.append(status)
         posts = Archive.of(frame_of(service.public(latest.values())))
-        matching = posts.read(["id"])["id"].filter(posts.mask(self._query or ()))
-        service.remember(latest[post] for post in matching if post in latest)
+        service.remember(latest.values(), posts.to_polars().filter(posts.mask(self._query or ())))
         known = (service.holdings.ledger.get(f"status {local}") for local in deleted)
         return Batch(posts, edited=frame_of(edited) if edited else None, deleted=list(filter(None, known)))
 
