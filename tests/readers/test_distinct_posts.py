@@ -46,3 +46,19 @@ def test_distinct_posts_are_never_merged(posts, id_column, ids, write):
     assert once.read(["text", "author"]).rows() == posts
     assert once.to_polars()["id"].is_unique().all()
     assert twice.digest() == once.digest()
+
+
+def test_equal_comments_under_different_posts_stay_apart_across_files(tmp_path):
+    for parent in (LONG, LONG + 1):
+        rows = [{"post_id": str(parent), "comment": text, "author": "ines"} for text in ("Amen", str(parent))]
+        (tmp_path / f"{parent}.csv").write_bytes(writers.table(rows))
+    assert len(torhid.read(tmp_path)) == len(torhid.read([tmp_path, tmp_path])) == 4
+
+
+def test_bare_rows_that_two_files_share_are_counted_and_one_file_keeps_them_all(tmp_path):
+    for name, content in {"a.txt": "Amen\nrain\n", "b.txt": "Amen\nwind\n"}.items():
+        (tmp_path / name).write_text(content)
+    apart = torhid.read(tmp_path)
+    assert len(apart) == 3 and any(each.startswith("1 row has no id, author") for each in apart.notices)
+    (tmp_path / "a.txt").write_text("Amen\nrain\nAmen\nwind\n")
+    assert len(torhid.read(tmp_path)) == 4

@@ -49,4 +49,5 @@ def command(paths: tuple[str, ...], archive: Path, rejected: Path | None, **opti
         click.echo(notice)
     if rejected:
         write_csv(pl.DataFrame(total.rejected, schema=Rejected._fields, orient="row"), rejected)
-    click.echo(f"{archive} holds {len(Store(archive)):,} posts.")
+    held = len(Store(archive))
+    click.echo(f"{archive} holds {held:,} post{'s' * (held != 1)}.")

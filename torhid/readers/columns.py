@@ -7,8 +7,8 @@ import polars as pl
 
 from torhid.errors import TorhidError
 from torhid.readers import ids, likeness
-from torhid.readers.guesses import PARENT_IDS, Guesser
-from torhid.readers.layouts import LESSER_TEXTS, OWN, TEXT_GROUPS, USUAL, key, layout_of
+from torhid.readers.guesses import Guesser
+from torhid.readers.layouts import LESSER_TEXTS, OWN, PARENT_IDS, TEXT_GROUPS, USUAL, key, layout_of
 from torhid.readers.options import MAX_COLUMNS, NoPostsError, Reading, flag
 
 #: The column in which parsers give each row's line.
@@ -37,6 +37,8 @@ class Columns:
         The column of each other field that the table has.
     used_up : list of str
         The columns that need not be kept beside the fields. One that was found by its cells is kept.
+    under : str, optional
+        For comments with no id of their own, the column of the post that they stand under.
     hashtags : str, optional
         The column that lists each post's hashtags.
     """
@@ -68,6 +70,7 @@ class Columns:
             self._check_holds_posts()
         if key(self.named.get("id", "")) in ("commentid", "replyid") and (parent := self._first(PARENT_IDS)):
             self.named["parent"] = parent
+        self.under = None if "id" in self.named else self._first(PARENT_IDS)
         usual = [name for role, name in self.named.items() if name == by_name.get(role) and role != "title"]
         self.used_up = [self.texts[0], *usual]
         # The tools that we know copy their hashtags from the text.

@@ -56,7 +56,7 @@ def posts_in(source: Any, reading: Reading) -> Iterator[pl.DataFrame]:
             found, timed = found + posts.height, timed + posts["created_at"].count()
             map_table.guess_text &= posts is not batch
             taken[_SERVICE_FIELDS if posts is batch else str(map_table.columns)] = None
-            yield derive(posts)
+            yield derive(posts, map_table.columns.under if map_table.columns else None)
     if not found:
         first = [f" Line {line} was rejected: {why}." for _, line, why in account.rejected[rejected:][:1]]
         raise no_text or NoPostsError(f"{reading.name} has no posts.{''.join(first)}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from torhid.readers import ids, likeness
-from torhid.readers.layouts import USUAL, key, words
+from torhid.readers.layouts import PARENT_IDS, USUAL, key, words
 
 # What this reader, pandas and R call columns that have no name.
 _NAMELESS = re.compile(r"(?:column_|V|X)?\d+")
@@ -34,8 +34,6 @@ _TIME_WORDS = words("time timestamp date created creation published posted taken
 _AUTHOR_WORDS = _PERSON | words(
     "name username nickname screen handle display meta unique id post comment tweet"
 )
-#: In a table of comments, these name the post that is commented on.
-PARENT_IDS = ("postid", "videoid", "statusid")
 #: What scrapers put in the place of a comment's title.
 NO_TITLE = "Comment"
 _OWN_IDS = (*USUAL["id"], "cid", "pk", "uuid", "guid")

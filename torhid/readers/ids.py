@@ -92,17 +92,21 @@ class Deriver:
     """Gives ids to the posts of one file that have none, batch by batch.
 
     An id is made of the text, author, time and the row's number among identical rows, so the file's order
-    and name do not matter.
+    and name do not matter. Equal comments `under` different posts, as that column tells, are not identical.
     """
 
     def __init__(self) -> None:
         self._seen: list[NDArray[np.uint64]] = []
 
-    def __call__(self, posts: pl.DataFrame) -> pl.DataFrame:
+    def __call__(self, posts: pl.DataFrame, under: str | None = None) -> pl.DataFrame:
         lacking = posts["id"].is_null()
         if not lacking.any():
             return posts
-        hashes = content_hashes(posts.filter(lacking))
+        content = posts.filter(lacking)
+        if under and under in content.columns:
+            text = pl.concat_str(as_text(content[under]), bare_text(pl.col("text")), ignore_nulls=True)
+            content = content.with_columns(text=text)
+        hashes = content_hashes(content)
         order = np.argsort(hashes, kind="stable")
         ordered = hashes[order]
         before = np.arange(len(ordered)) - np.searchsorted(ordered, ordered)

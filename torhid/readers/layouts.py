@@ -43,6 +43,9 @@ LESSER_TEXTS = _keys(
 )
 TEXT_KEYS = frozenset(LESSER_TEXTS).union(*TEXT_GROUPS)
 
+#: In a table of comments, these name the post that is commented on.
+PARENT_IDS = _keys("post_id video_id status_id")
+
 #: For each field, the usual names of its column. The first that a table has is used.
 USUAL = {
     "id": _keys(
