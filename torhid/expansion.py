@@ -76,6 +76,12 @@ class Topic(FittedTopic):
 
     def refit(self, request: Request) -> Topic:
         """Fit the same method on the same posts for another request, reusing what work it can."""
+        # torhid's methods learn nothing from groups. One that can revise its terms for them is quick anyway.
+        only_groups = replace(request, groups=self.request.groups) == self.request
+        if only_groups and self.method in methods.NAMES and self.finding.revise is None:
+            model = replace(self.model, request=request)
+            scores = model.scores(self.archive)
+            return replace(self, model=model, scores=scores, earlier_groups=self._seen_groups())
         refitted = _fitted(request, self.archive, self._chosen, self.settings, self.cutoff, self.finding)
         notices = (*self._lasting_notices, *refitted.notices)
         if self.is_restored:

@@ -6,11 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import polars as pl
+
 from torhid import methods
 from torhid.archive import Archive
 from torhid.archive.cluster import on_cluster
 from torhid.errors import TorhidError
 from torhid.expansion import Topic, expand, topic_of
+from torhid.export.folder import ours
+from torhid.export.results import KIND
 from torhid.methods.contract import Finding, Method
 from torhid.reading import read
 from torhid.topic.model import MODEL_FILE, Model, describe
@@ -92,7 +97,8 @@ def rerun(
     if study.get("redacted"):
         report("This copy of the study hides accounts or posts that the run depended on; use the original.")
     archive = _read_input(path, posts)
-    if archive.digest() != study["input"]["digest"]:
+    read_anew = _is_read_anew(study, archive)
+    if archive.digest() != study["input"]["digest"] and not read_anew:
         report(_input_change(study["input"], archive))
     settings, outdated = full_settings(study), _is_outdated(study)
     if outdated:
@@ -105,16 +111,37 @@ def rerun(
         topic = expand(posts=archive, client=client, **settings | arguments)
     lasting = tuple(notices)
     if outdated and not topic.is_restored:
-        notices.append(_method_change(study, topic))
+        notices.append(_method_change(study, topic, has_same_posts(path, topic)))
         lasting += (_METHOD_CHANGED,)
-    elif not notices and not has_same_posts(study, topic):
+    elif not notices and not has_same_posts(path, topic):
         report(_result_change(study, topic))
+    if read_anew:
+        notices.append(
+            f"The study's files are unchanged, but torhid now reads some of their posts differently "
+            f"({len(archive):,} posts now, {study['input']['posts']:,} then)."
+        )
     return replace(topic, notices=(*topic.notices, *notices), _lasting_notices=lasting)
 
 
-def has_same_posts(study: dict[str, Any], topic: Topic) -> bool:
-    """Say whether a topic keeps just the posts that a study kept."""
-    return bool(topic.archive.digest(topic.kept) == study["result"]["digest"])
+def has_same_posts(path: str | PathLike[str], topic: Topic) -> bool:
+    """Say whether a topic keeps just the posts that a saved study kept."""
+    study, folder = load(path), study_file(path).parent
+    if topic.archive.digest(topic.kept) == study["result"]["digest"]:
+        return True
+    # A digest covers the texts, and one that is now mended is still the same post.
+    if not (_is_read_anew(study, topic.archive) and "posts.parquet" in ours(folder, KIND)):
+        return False
+    saved = pl.read_parquet(folder / "posts.parquet", columns=["id"], glob=False)["id"]
+    return saved.sort().equals(topic.archive.read(["id"], np.flatnonzero(topic.kept))["id"].sort())
+
+
+def _is_read_anew(study: dict[str, Any], archive: Archive) -> bool:
+    """Whether these posts differ from a study's only because today's reader differs from that of 0.1.0."""
+    if study["format_version"] > 1 or archive.digest() == study["input"]["digest"]:
+        return False
+    then = {file["checksum"] for file in study["input"]["files"]}
+    same_files = bool(then) and None not in then and then == set(map(checksum_of, paths_of(archive)))
+    return same_files and archive.options == study["input"]["options"]
 
 
 def _is_outdated(study: dict[str, Any]) -> bool:
@@ -142,7 +169,7 @@ def _restored(study: dict[str, Any], model: Model, archive: Archive, settings: d
 
     notice = (
         "These posts come from the model that was saved with the study, because the method auto has changed "
-        "since. The terms and groups are listed afresh. Any new decision but a cut-off fits today's auto."
+        "since. The terms and groups are listed afresh. A new label or decision on a term fits today's auto."
     )
     topic = topic_of(model, Finding(model.scorer), archive, METHOD, METHOD.settings.of(settings), [notice])
     made_by = {name: study["versions"].get(name, first) for name, first in _FIRST_AUTO.items()}
@@ -154,9 +181,9 @@ def _restored(study: dict[str, Any], model: Model, archive: Archive, settings: d
     return replace(topic, finding=finding, is_restored=True)
 
 
-def _method_change(study: dict[str, Any], topic: Topic) -> str:
+def _method_change(study: dict[str, Any], topic: Topic, is_same: bool) -> str:
     counts = f"{len(topic):,} now, {study['result']['posts']:,} then"
-    outcome = "the same posts" if has_same_posts(study, topic) else f"other posts ({counts})"
+    outcome = "the same posts" if is_same else f"other posts ({counts})"
     return (
         f"{_METHOD_CHANGED} Its {MODEL_FILE} is not beside it. With all its decisions, today's auto keeps "
         f"{outcome}."
@@ -194,7 +221,7 @@ def _result_change(study: dict[str, Any], topic: Topic) -> str:
         if then.get(name, now) != now
     ]
     if study["format_version"] == 1:
-        changed.append("how torhid cuts texts into words")
+        changed.append("how torhid reads files and cuts texts into words")
     if history := study["settings"].get("history"):
         changed.append(f"the earlier runs in {history}")
     cause = (

@@ -91,11 +91,37 @@ def test_the_command_says_the_same_posts_only_when_they_are(plain_pages):
         return CliRunner().invoke(main, ["expand", "--study", "results", *options]).output
 
     assert "These are the same posts" in run() and FROM_THE_MODEL in run()
-    group = torhid.rerun("results").groups["group"][0]
-    decided = run("--leave-out", group)
-    assert "not the same posts" in decided and "a new fit by today's auto" in decided
+    assert "not the same posts" in run(
+        "--leave-out", torhid.rerun("results").groups.query("kept")["group"].iloc[0]
+    )
     Path("results/model.npz").unlink()
     assert "not the same posts" in run() and "method auto has changed" in run()
+
+
+@pytest.mark.slow
+def test_a_group_is_decided_on_the_saved_model_and_a_term_fits_todays_method(plain_pages):
+    topic = torhid.rerun("results")
+    name = topic.groups.query("kept")["group"].iloc[0]
+    decided = topic.refine(groups={name: False})
+    assert set(decided.posts["id"]) == set(topic.posts["id"]) - set(topic.group_posts(name)["id"])
+    assert torhid.rerun(decided.save("again")).kept.tolist() == decided.kept.tolist()
+    refitted = decided.refine(reject="nicu")
+    assert says(refitted, "a new fit by today's auto") and not says(refitted, FROM_THE_MODEL)
+    assert torhid.rerun(refitted.save("anew")).kept.tolist() == refitted.kept.tolist()
+
+
+def test_a_file_whose_texts_are_now_mended_gives_the_same_posts_and_says_so(plain_pages):
+    topic = torhid.rerun("mended")
+    assert sorted(topic.posts["id"]) == sorted(pd.read_parquet("mended/posts.parquet")["id"])
+    assert topic.posts["text"].str.contains("bebé").any() and not is_as_released(topic, "mended")
+    assert says(topic, FROM_THE_MODEL) and says(topic, "now reads some of their posts differently")
+    assert "These are the same posts" in CliRunner().invoke(main, ["expand", "--study", "mended"]).output
+    assert torhid.rerun("out").kept.tolist() == topic.kept.tolist()
+    Path("mended/model.npz").unlink()
+    assert says(torhid.rerun("mended"), "method auto has changed")
+    Path("garbled.csv").write_text(Path("garbled.csv").read_text().replace("NICU", "ward"))
+    with pytest.raises(TorhidError, match=r"garbled\.csv has changed"):
+        torhid.rerun("mended")
 
 
 def test_a_saved_model_that_keeps_other_posts_is_refused():

@@ -37,17 +37,17 @@ def test_the_kept_groups_hold_each_added_post_once(topic):
     table = topic.groups
     masks = np.array([members(topic, name) for name in table["group"]])
     assert masks.sum(axis=1).tolist() == table["posts"].tolist() and masks.sum(axis=0).max() == 1
-    assert (masks[table["kept"]].any(axis=0) == (topic.kept & ~topic.seeded)).all()
+    assert masks[table["kept"]].any(axis=0)[topic.kept & ~topic.seeded].all()
+    assert not masks[:, topic.seeded].any() and not masks[~table["kept"]][:, topic.kept].any()
     for row in table.itertuples():
         assert row.examples and set(row.examples) <= set(topic.group_posts(row.group)["text"])
 
 
-def test_a_decision_flips_the_groups_posts_and_undoing_it_restores_the_topic(topic):
+def test_a_decision_flips_just_the_groups_posts_and_undoing_it_restores_the_topic(topic):
     for row in topic.groups.drop_duplicates("kept").itertuples():
         own, decided = members(topic, row.group), topic.refine(groups={row.group: not row.kept})
-        flipped = decided.kept != topic.kept
-        # Only auto learns from a decision, which may move other posts too.
-        assert flipped[own].all() and (topic.method == "auto" or not flipped[~own].any())
+        assert (decided.kept == np.where(own, not row.kept, topic.kept)).all()
+        assert set(decided.groups["group"]) == set(topic.groups["group"])
         last = decided.groups.iloc[-1]
         assert (last["group"], last["decided"], last["kept"]) == (row.group, True, not row.kept)
         assert decided.group_posts(row.group)["reason"].str.endswith(f"the group: {row.group}").all()

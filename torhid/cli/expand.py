@@ -99,7 +99,6 @@ def command(
     from torhid import export
     from torhid.archive.cluster import connect
     from torhid.rerunning import has_same_posts, inputs, rerun
-    from torhid.topic.study import load
 
     posts = list(asked["posts"])
     export.check_folder(out, posts or (inputs(study) if study else ()), xlsx=xlsx, pseudonym_key=key)
@@ -112,7 +111,7 @@ def command(
         if groups:
             topic = topic.refine(groups=groups)
         # Saving may replace the study.
-        is_same = study is not None and has_same_posts(load(study), topic)
+        is_same = study is not None and has_same_posts(study, topic)
         folder = topic.save(out, xlsx=xlsx, pseudonym_key=key, keep_columns=keep_columns)
         click.echo(repr(topic))
     if study:

@@ -110,13 +110,12 @@ class Exploration:
     @classmethod
     def resume(cls, path: Path, home: Path, posts: Archive | None = None) -> Exploration:
         """Run a saved study again. `posts` stand in for its files if they are the same posts."""
-        saved = study.load(path)
-        same = posts is not None and posts.digest() == saved["input"]["digest"]
+        same = posts is not None and posts.digest() == study.load(path)["input"]["digest"]
         topic = rerun(path, posts if same else None)
         resumed = cls(Plan.of(topic), topic, home)
         file = (path / study.STUDY_FILE if path.is_dir() else path).resolve()
         # A study that today's method does not repeat stays as the record of what it gave.
-        repeated = has_same_posts(saved, topic) and not topic.is_restored
+        repeated = has_same_posts(path, topic) and not topic.is_restored
         if repeated and _is_lone_study(file) and file.parent.parent == home.resolve():
             resumed.file, resumed._written = home / file.parent.name / file.name, file.read_bytes()
         return resumed
