@@ -102,3 +102,11 @@ def test_an_archive_read_through_two_windows_reruns(read, tmp_path):
     assert len(again) == 3
     save_study(torhid.expand("#fire", again, method="seed"), tmp_path / "study")
     assert rerun(tmp_path / "study").archive.digest() == again.digest()
+
+
+def test_the_named_zone_settles_an_abbreviation_with_several_meanings(read):
+    times = ["2024-07-01 12:30:00 BST", "Mon Jul 01 12:30:00 BST 2024", "2024-07-01 13:30:00 CEST"]
+    content = "text,date\n" + "".join(f"post {number},{time}\n" for number, time in enumerate(times))
+    assert any("BST" in notice and "--timezone" in notice for notice in read(content).notices)
+    found = read(content, timezone="Europe/London").to_polars()["created_at"]
+    assert found.dt.to_string("%F %R").to_list() == ["2024-07-01 11:30"] * 3

@@ -1,5 +1,6 @@
 """A table's times: put together from its columns, and read in one order of day, month and year."""
 
+import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from itertools import chain
@@ -19,6 +20,8 @@ Again = Callable[[], Iterable[tuple[pl.DataFrame, Columns]]]
 
 # No service is older, so an earlier year is a day or a month.
 _FIRST_YEAR = 4
+# Where one has several meanings, as BST has, the user's `timezone` says which.
+_ABBREVIATION = r" ([A-Z]{2,4}T)( \d{4})?$"
 
 
 class TableTimes:
@@ -37,6 +40,9 @@ class TableTimes:
             self._order = self._find_order(chain([(table, columns)], self._again()))
         in_utc = "utc" in words(columns.named.get("time", ""))
         zone, account = None if in_utc else self._reading.options.timezone, self._reading.account
+        if zone and written.dtype == pl.String:
+            unclear = ~written.str.extract(_ABBREVIATION).is_in(list(ZONE_HOURS)).fill_null(True)
+            written = written.str.replace(_ABBREVIATION, "${2}").zip_with(unclear, written)
         times, zoneless = read_times(written, self._order or "mdy", zone)
         advice = "" if zone else f" If that is wrong, name their zone with {flag('timezone')}."
         account.note(
@@ -51,6 +57,8 @@ class TableTimes:
                 start = f"{{n}} {{time|times}} in {self._reading.name} could not be read, such as "
                 value, line = unread.row(0)
                 fresh = f"{start}{str(value)[:40]!r} on line {line}. Such posts are kept."
+                if isinstance(value, str) and not zone and re.search(_ABBREVIATION, value):
+                    fresh += f" Name their zone with {flag('timezone')}."
                 account.note(next((c for c in account.caveats if c.startswith(start)), fresh), unread.height)
         return times
 
