@@ -92,7 +92,8 @@ class Index:
         unsure = pl.repeat(True, given, eager=True)
         while unsure.any():
             same, other = self._clashes(posts, unsure, parts)
-            _note_bare_repeats(posts.filter(same), account)
+            if same.any():
+                _note_bare_repeats(posts.filter(same), account)
             if other.any():
                 posts = set_apart(posts, other)
             posts, unsure = posts.filter(~same), other.filter(~same)

@@ -27,11 +27,15 @@ def repaired(texts: pl.Series, twice_encoded: bool = True) -> pl.Series:
     >>> repaired(pl.Series(["caf<U+00E9>", r"b'caf\xc3\xa9'", "cafÃ©", "café"])).to_list()
     ['café', 'café', 'café', 'café']
     """
-    # One pattern for all signs would be several times slower than these in turn.
-    suspects = [texts.filter(texts.str.contains(_BYTES_LITERAL)), texts.filter(texts.str.contains(_ESCAPES))]
+    # Each pattern is tried only on the texts that pass a much quicker test.
+    signs = {
+        _BYTES_LITERAL: texts.str.starts_with("b"),
+        _ESCAPES: texts.str.contains(r"[<\\]"),
+    }
     if twice_encoded:
-        accented = texts.filter(texts.str.len_bytes() > texts.str.len_chars() + 1)
-        suspects.append(accented.filter(accented.str.contains(_TWICE_ENCODED)))
+        signs[_TWICE_ENCODED] = texts.str.len_bytes() > texts.str.len_chars() + 1
+    likely = {pattern: texts.filter(sign) for pattern, sign in signs.items() if sign.any()}
+    suspects = [each.filter(each.str.contains(pattern)) for pattern, each in likely.items()]
     mended = {text: _unescaped(text) for each in suspects for text in each}
     if twice_encoded:
         mended = {text: _encoded_once(plain) for text, plain in mended.items()}

@@ -191,7 +191,7 @@ class TableMapper:
             text=mended.zip_with(plain, unescape(mended)),
             author=pl.when(~author.is_in(_TAKEN_DOWN)).then(author.str.strip_prefix("@")),
             is_retweet=pl.coalesce("is_retweet", mended.str.starts_with("RT @")),
-            created_at=pl.coalesce("created_at", from_id),
+            created_at=pl.coalesce("created_at", from_id) if timed < posts.height else "created_at",
         )
         self._reading.account.note(
             "{n} {time comes|times come} from the ids, taken as X's. If they are not X's, say so with "
