@@ -9,6 +9,7 @@ from sources.servers.x import problem
 
 from torhid.archive.store import Store
 from torhid.errors import TorhidError
+from torhid.readers import frame_of
 
 STREAM = {"x": "/search/stream", "bluesky": "/subscribe", "mastodon": "/streaming"}
 
@@ -232,9 +233,11 @@ def test_an_open_stream_outlasts_any_outage(serve, tmp_path):
 
 def test_a_collected_x_post_is_removed_by_its_authors_number(serve, tmp_path):
     server = serve("x", invent(["#flood gone", "#flood stays"]))
-    server.open(archive=tmp_path).collect("#flood")
-    number = next(post["author_id"] for post, *_ in server.posts if post["text"] == "#flood gone")
-    assert Store(tmp_path).remove(authors=[number]) == 1
+    users = [{"id": post["author_id"], "username": post["text"].split()[1]} for post, *_ in server.posts]
+    page = {"data": [post for post, *_ in server.posts], "includes": {"users": users}, "meta": {}}
+    server.open(archive=tmp_path).holdings.keep(frame_of([page]), {})
+    assert sorted(Store(tmp_path).open().to_polars()["author"]) == ["gone", "stays"]
+    assert Store(tmp_path).remove(authors=[user["id"] for user in users if user["username"] == "gone"]) == 1
     assert stored(tmp_path) == ["#flood stays"]
 
 
