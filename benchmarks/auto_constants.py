@@ -34,8 +34,8 @@ GRID = {
     "meaning_needed": (0.4, 0.44, 0.48),
     "whitening": (0.25, 0.5, 1),
     "rivalry": (0.5, 0.8, 1.1),
-    "plateau_share": (0.5, 0.62, 0.74),
-    "least_agreement": (0.3, 0.42, 0.55),
+    "plateau_share": (0.55, 0.65, 0.75),
+    "least_agreement": (0.2, 0.35, 0.5),
     "evidence_needed": (0.64, 0.72, 0.8),
 }
 WITHOUT = {

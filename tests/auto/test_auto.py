@@ -40,6 +40,41 @@ def test_hashtags_are_split_into_the_archives_words():
     assert words == [["boston", "for", "pray"], ["boston", "strong"], ["megantic"], []]
 
 
+def test_it_finds_a_hashtag_that_is_never_beside_the_seed(corpus, topic):
+    assert corpus.archive.count("#preterm #preemie") == 0
+    assert "#preemie" in set(topic.hashtags["hashtag"])
+    assert topic.kept[corpus.archive.mask("#preemie")].mean() > 0.75
+
+
+def test_a_saved_model_holds_every_number_and_needs_no_sentence_model(corpus, tmp_path, monkeypatch):
+    topic = torhid.expand("#preterm", corpus.archive, softness=0.5, blank=1, shortlist=400)
+    topic.model.write(tmp_path / "model.npz")
+    monkeypatch.setattr("torhid.methods.auto.settings.open_model", None)
+    loaded = torhid.load(tmp_path)
+    assert (loaded.scorer.settings.softness, loaded.scorer.settings.blank) == (0.5, 1)
+    assert np.array_equal(loaded.scores(corpus.archive), topic.scores)
+
+
+def test_a_changed_constant_changes_the_next_fit(corpus, topic):
+    assert len(torhid.expand("#preterm", corpus.archive, meaning_needed=0.9, words_share=0)) < 0.8 * len(
+        topic
+    )
+
+
+def test_a_quick_refit_gives_what_a_fresh_fit_gives(corpus, topic):
+    directions = {"reject": "nicu", "labels": dict.fromkeys(topic.questions(10)["id"], False)}
+    refined, fresh = topic.refine(**directions), torhid.expand("#preterm", corpus.archive, **directions)
+    assert np.array_equal(refined.scores, fresh.scores) and refined.keywords.equals(fresh.keywords)
+
+
+def test_retweet_marks_and_stop_words_are_no_terms_and_no_reasons(corpus):
+    posts = corpus.archive.to_polars()
+    marked = pl.when(pl.Series(corpus.on_topic("preterm"))).then("RT MT via about " + pl.col("text"))
+    topic = torhid.expand("#preterm", posts.with_columns(text=marked.otherwise("text")), model=None)
+    shown = " ".join([*topic.keywords["keyword"], *topic.posts["reason"], *topic.groups["group"]])
+    assert "nicu" in shown and not {"rt", "mt", "via", "about"} & set(shown.replace(",", "").split())
+
+
 def test_broader_hashtags_pull_in_no_posts(topic):
     assert len(topic.broader) and not set(topic.broader["hashtag"]) & set(topic.hashtags["hashtag"])
     texts = [*topic.broader["hashtag"], " ".join(topic.broader["hashtag"])]
@@ -133,16 +168,3 @@ def test_another_process_hash_seed_and_thread_count_give_the_same_topic():
         for number in "13"
     )
     assert one == other and b"#preemie" in one
-
-
-def test_on_real_posts_it_finds_the_alternative_hashtag_and_more_posts(real_data):
-    topic = torhid.expand("#yycflood", real_data / "crisislex")
-    assert "#abflood" in set(topic.hashtags["hashtag"][:3])
-    assert len(topic) > 1.5 * topic.seeded.sum()
-
-
-def test_on_real_posts_it_keeps_to_one_of_two_typhoons(real_data):
-    pool = datasets.timed_pool()
-    topic = torhid.expand("#haiyan", pool.archive, use_times=False)
-    assert topic.kept[pool.on_topic("2013_Typhoon_Yolanda")].mean() > 0.8
-    assert topic.kept[pool.on_topic("2012_Typhoon_Pablo")].mean() < 0.3

@@ -11,6 +11,8 @@ from torhid.archive import Archive
 from torhid.datasets.corpus import Corpus, CorpusTask
 from torhid.evaluation.scoring import hashtag_scores, post_scores
 from torhid.expansion import Topic, expand
+from torhid.experiments.rival import bertopic_clusters as bertopic_clusters
+from torhid.experiments.rival import seed_clusters as seed_clusters
 from torhid.progress import track
 from torhid.tokens import Mask
 

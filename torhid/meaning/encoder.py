@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from hashlib import file_digest
 from threading import Lock
@@ -70,7 +71,8 @@ class Encoder:
         self._weights = weights_in(self._folder) or self._folder
         with self._weights.open("rb") as file:
             self.fingerprint = file_digest(file, xxh3_64).hexdigest()
-        self._tokenizer = Tokenizer.from_file(str(self._folder / TOKENIZER))
+        with self._loading():
+            self._tokenizer = Tokenizer.from_file(str(self._folder / TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._recent: OrderedDict[int, NDArray[np.float16]] = OrderedDict()
@@ -108,8 +110,13 @@ class Encoder:
 
     @cached_property
     def _runtime(self) -> Runtime:
-        try:
+        with self._loading():
             return open_runtime(self._folder, self._weights)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
         except TorhidError:
             raise
         except Exception as error:

@@ -49,7 +49,9 @@ class Blend:
         timely = seen.meaning * seen.absent
         # Where many other posts are as near as the core's own, the topic ends well above the usual edge.
         level = plateau(timely, sample.weight * ~sample.core, settings)
-        wide = max(settings.meaning_needed, level * settings.plateau_share)
+        # A word that is in many posts has left less of its topic to find.
+        common = max(as_word * sample.distinct[sample.core].sum() / 100, 1) ** settings.common_word
+        wide = max(settings.meaning_needed * common, level * settings.plateau_share)
         # A word that names a topic is in a fair share of its posts. If it is in few, this is a wider topic.
         found = ~sample.core & (timely >= wide)
         times = as_word * sample.distinct[found].sum() / sample.distinct[sample.core].sum()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from torhid.archive import Archive
 from torhid.archive.vectors import vectors_of
@@ -25,7 +26,7 @@ class Core:
     Attributes
     ----------
     usable : ndarray
-        Which posts of the archive are not excluded.
+        Which posts of the archive to learn from: those of the core's occasion that are not excluded.
     candidates : list of Spelling
         All the spellings that the archive has, whether taken or not.
     encoder : Encoder or None
@@ -49,12 +50,11 @@ class Core:
         encoder = model if model and _is_readable(archive, own, model, settings) else None
         candidates = find_spellings(archive, request.seed)
         tried = _allowed(candidates, request)[: settings.spellings]
-        others = archive.shuffled(
-            np.flatnonzero(usable & ~seeded), request.random_state, settings.background_posts // 2
-        )
-        taken = _of_same_topic(archive, request, tried, (own, others), encoder, settings)
+        taken = _of_same_topic(archive, request, tried, own, usable & ~seeded, encoder, settings)
         query = Or.of([respelled(request.seed, taken), request.accept])
-        return cls(request, query, archive.mask(query) & usable, usable, candidates, encoder)
+        posts = archive.mask(query) & usable
+        usable &= _occasion(archive, query, posts, request.random_state, settings) | posts
+        return cls(request, query, posts, usable, candidates, encoder)
 
     def serves(self, request: Request) -> bool:
         """Say whether another request has this very core."""
@@ -68,6 +68,33 @@ class Core:
 def _allowed(spellings: list[Spelling], request: Request) -> list[Spelling]:
     rejected = {Term.of(f"#{term.text}") for term in request.reject.terms()} | set(request.reject.terms())
     return [each for each in spellings if each.form not in rejected]
+
+
+def _occasion(archive: Archive, query: Query, core: Mask, random_state: int, settings: AutoSettings) -> Mask:
+    """Mark the posts of the occasion that the core is one subject of, such as a debate, or else all posts.
+
+    Beside everyday posts, all of an occasion would look like the core. It shows in a hashtag that most of the
+    core has, and that has far more posts than the core.
+    """
+    everything = np.ones(len(archive), bool)
+    tags = archive.tokens(
+        archive.shuffled(np.flatnonzero(core), random_state, settings.core_posts)
+    ).hashtags()
+    own = [token[1:] for token in matched_tokens(query) if token.startswith("#")]
+    others = tags.explode().drop_nulls().value_counts().filter(~pl.col("hashtags").is_in(own))
+    if others.is_empty():
+        return everything
+    commonest = others.sort("count", "hashtags", descending=True)["hashtags"][0]
+    forms = [commonest, f"{commonest}s", commonest.removesuffix("s")]
+    with_tag, with_own = (tags.list.set_intersection(names).list.len().gt(0).sum() for names in (forms, own))
+    if 2 * with_tag < len(tags):
+        return everything
+    occasion = archive.mask(Or.of(Term.of(f"#{form}") for form in forms))
+    # A hashtag is on few of its topic's posts, so one that is only somewhat commoner may be of the same topic.
+    times = settings.occasion_of_hashtag if 2 * with_own > len(tags) else settings.widest
+    return (
+        occasion if times * core.sum() <= occasion.sum() < (~occasion).sum() * settings.widest else everything
+    )
 
 
 def _is_readable(archive: Archive, rows: Rows, encoder: Encoder, settings: AutoSettings) -> bool:
@@ -86,11 +113,12 @@ def _of_same_topic(
     archive: Archive,
     request: Request,
     spellings: list[Spelling],
-    contrast: tuple[Rows, Rows],
+    own: Rows,
+    unseeded: Mask,
     encoder: Encoder | None,
     settings: AutoSettings,
 ) -> list[Spelling]:
-    """Keep the spellings whose posts resemble the seed's. `contrast` is some of those, and random ones.
+    """Keep the spellings whose posts resemble the seed's, of which `own` is a sample.
 
     The seed's own letters are believed unless their posts clearly differ. Other forms must prove themselves,
     against the posts of the seed and those letters together.
@@ -102,16 +130,23 @@ def _of_same_topic(
     drawn = [archive.shuffled(rows, request.random_state, settings.spelling_posts) for rows in found]
     if not any(map(len, drawn)):
         return []
-    sets = [*contrast, *drawn]
+    contrast = unseeded.copy()
+    contrast[np.concatenate(found)] = False
+    sets = [
+        own,
+        archive.shuffled(np.flatnonzero(contrast), request.random_state, settings.background_posts // 2),
+        *drawn,
+    ]
     rows = np.concatenate(sets)
     if encoder is None:
         vectors = word_vectors(archive.tokens(rows).without(matched_tokens(respelled(seed, spellings))))
     else:
         vectors = vectors_of(archive, rows, encoder)
     seeded, background, *others = np.split(vectors, np.cumsum([len(each) for each in sets])[:-1])
-    centre = background.sum(axis=0) / max(len(background), 1)
+    # Where few posts lack these spellings, they are of the same topic too, and tell nothing of other ones.
+    centre = background.sum(axis=0) / max(len(background), 1) * min(2 * float(contrast.mean()), 1)
     seeded, *others = (unit(each - centre) for each in (seeded, *others))
-    posts = {each: own for each, own in zip(spellings, others, strict=True) if len(own)}
+    posts = {each: held for each, held in zip(spellings, others, strict=True) if len(held)}
 
     same = [each for each in posts if each.kind == "same"]
     if len(seeded) >= settings.least_posts:

@@ -78,7 +78,7 @@ class Groundwork:
         by_term = evidence.learn(sample, weights, absent, settings)
         learned, near, rows, blend = Sense.none(len(weights)), np.empty(0), self.remembered, Blend()
         if read is not None:
-            nearness = read.nearness(sample, settings)
+            nearness = read.nearness(settings)
             learned, near = sense.learn(sample, read, nearness, self.likeness, absent, settings)
             meaning = learned.meaning(sample.features, near) * learned.loyalty_of(sample.features)
             by_words = evidence.strength(sample.features, sample.features, weights, by_term, settings)

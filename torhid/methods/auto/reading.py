@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,29 +29,54 @@ Reader = Callable[[Rows, pl.Series], Vectors]
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """The `vectors` of some `rows` of the sample. Each is of the `core`, the `background`, or neither."""
+    """The `vectors` of some `rows` of the sample. Each is of the `core`, the `background`, or neither.
+
+    Attributes
+    ----------
+    shares : ndarray
+        What share of the archive each post stands for.
+    centre : ndarray
+        What the archive's posts have in common.
+    """
 
     rows: Rows
     vectors: Vectors
     core: Mask
     background: Mask
+    shares: Vectors
+    centre: Vectors
 
-    @cached_property
-    def centre(self) -> Vectors:
-        """What the archive's posts have in common."""
-        centre: Vectors = self.vectors[self.background].mean(axis=0)
-        return centre
+    @classmethod
+    def of(
+        cls, sample: Sample, rows: Rows, vectors: Vectors, background: Mask, settings: AutoSettings
+    ) -> Reading:
+        """Weigh the posts as if the topic were a small part of the archive, which is what it is told from."""
+        core, posts = sample.core[rows], sample.distinct[rows]
+        posts[core] = sample.distinct[sample.core].sum() / core.sum()
+        posts[background] = (sample.distinct.sum() - posts[~background].sum()) / background.sum()
+        usual = vectors[background].mean(axis=0)
+        reading = cls(rows, vectors, core, background, (posts / posts.sum()).astype(np.float32), usual)
+        for _ in range(settings.rounds):
+            near = reading.centred @ reading.centred[core].mean(axis=0)
+            alike = core | (near >= near[core].mean() * settings.alike)
+            others = posts[~alike].sum()
+            if not others or (excess := posts[alike].sum() / others / settings.largest_share) <= 1:
+                break
+            weights = posts / np.where(alike, excess, 1)
+            shares = (weights / weights.sum()).astype(np.float32)
+            reading = replace(reading, shares=shares, centre=shares @ vectors)
+        return reading
 
     @cached_property
     def centred(self) -> Vectors:
         return unit(self.vectors - self.centre)
 
-    def nearness(self, sample: Sample, settings: AutoSettings) -> Floats:
+    def nearness(self, settings: AutoSettings) -> Floats:
         """Say how near each post is to the core: 0 for the archive's usual post, and 1 for the core's."""
         vectors, core = self.centred, self.centred[self.core]
         size = vectors.shape[1]
         # A direction in which many posts lie, such as that of a wider topic, counts for less.
-        spread = (vectors.T * self._shares(sample)) @ vectors * (settings.whitening * size)
+        spread = (vectors.T * self.shares) @ vectors * (settings.whitening * size)
         leaning = np.linalg.solve(spread + np.eye(size, dtype=np.float32), core.T).T
         near = (vectors @ leaning.mean(axis=0)).astype(float)
         # A core post is compared with the others only.
@@ -60,19 +85,9 @@ class Reading:
         own = near[self.core].clip(0)
         level = (own**2).sum() / max(own.sum(), 1e-9)
         # A seed whose posts have little in common must not bring in whatever is a little like them.
-        noise = np.subtract(*np.percentile(near[self.background], [50, 16]))
-        scaled: Floats = near / max(level, settings.least_contrast * noise, 1e-9)
+        quantiles = np.percentile(near, [50, 16], weights=self.shares, method="inverted_cdf")
+        scaled: Floats = near / max(level, settings.least_contrast * np.subtract(*quantiles), 1e-9)
         return scaled
-
-    def _shares(self, sample: Sample) -> Vectors:
-        """Say what share of the archive each post stands for."""
-        posts = sample.distinct[self.rows]
-        posts[self.core] = sample.distinct[sample.core].sum() / self.core.sum()
-        posts[self.background] = (
-            sample.distinct.sum() - posts[~self.background].sum()
-        ) / self.background.sum()
-        shares: Vectors = (posts / posts.sum()).astype(np.float32)
-        return shares
 
 
 def word_weights(profiles: csr_array, values: Floats, settings: AutoSettings) -> Floats:
@@ -93,20 +108,21 @@ def read(sample: Sample, core: Query, as_word: Mask, reader: Reader, settings: A
     background = _least(sample.lots / sample.weight, ~sample.core, settings.background_posts)
     rows, texts = np.concatenate([own, background]), sample.posts["text"]
     vectors = reader(rows, pl.concat([_without_hashtags(texts.gather(own), core), texts.gather(background)]))
-    reading = Reading(rows, vectors, sample.core[rows], ~sample.core[rows])
+    reading = Reading.of(sample, rows, vectors, ~sample.core[rows], settings)
     unread = ~sample.core
     unread[rows] = False
     for _ in range(settings.rounds):
-        weights = word_weights(sample.profiles[reading.rows], reading.nearness(sample, settings), settings)
+        weights = word_weights(sample.profiles[reading.rows], reading.nearness(settings), settings)
         # Among posts that are all likely, a random few teach more than the surest.
         merit = np.minimum(sample.profiles @ weights, settings.meaning_needed * settings.loose)
         rows = _least(sample.lots * 1e-6 - merit, unread, settings.shortlist // settings.rounds)
         unread[rows] = False
-        reading = Reading(
+        reading = Reading.of(
+            sample,
             np.concatenate([reading.rows, rows]),
             np.concatenate([reading.vectors, reader(rows, texts.gather(rows))]),
-            np.pad(reading.core, (0, len(rows))),
             np.pad(reading.background, (0, len(rows))),
+            settings,
         )
     return reading
 

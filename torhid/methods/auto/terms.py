@@ -79,7 +79,12 @@ class Lists:
             self._phrases(words, subject, uses, np.where(spaced, word_at, -1), post_at, on_topic, length)
             for length in (2, 3)
         ]
-        table = pl.concat([single, *phrases]).filter(pl.col("share") >= settings.describes)
+        table = pl.concat([single, *phrases]).filter(
+            pl.col("share") >= settings.describes,
+            pl.col("voices") >= settings.least_posts - 1,
+            # A lone letter is what an apostrophe left.
+            ~pl.col("term").str.contains(r" \p{L} "),
+        )
         # What best tells the topic's posts from the others is in many of them, and in few of the others.
         merit = pl.col("sure") ** 2 * pl.col("kept").sqrt() * pl.col("subject") ** settings.subject_power
         table = table.with_columns(merit=merit).sort("merit", "term", descending=[True, False])
