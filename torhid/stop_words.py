@@ -7,6 +7,10 @@ import stopwordsiso
 
 from torhid.tokens import Tokens
 
+# A language is spoken in some posts if this many of its stop words occur, once in so many posts together.
+_KINDS_OF_A_LANGUAGE = 40
+_POSTS_A_USE = 20
+
 
 def stop_words(tokens: Tokens) -> list[str]:
     """Return the stop words that these posts use, commonest first, in the language that most of them use.
@@ -24,7 +28,7 @@ def language_of(tokens: Tokens) -> str:
 
 
 def stop_words_by_language(tokens: Tokens) -> list[str]:
-    """Return the stop words that these posts use: those of their main language, and any short one.
+    """Return the stop words that these posts use: those of their languages, and any short one.
 
     Other languages' longer stop words are often real words of this one.
     """
@@ -33,7 +37,9 @@ def stop_words_by_language(tokens: Tokens) -> list[str]:
     # A second language shows in stop words that are common here.
     others = used.filter(~pl.col("term").is_in(used.filter(fit)["term"].implode()))
     totals = others.group_by("language").agg(pl.col("count").sum(), kinds=pl.len())
-    second = totals.filter(pl.col("count") >= len(tokens) / 20, pl.col("kinds") >= 40)["language"]
+    second = totals.filter(
+        pl.col("count") >= len(tokens) / _POSTS_A_USE, pl.col("kinds") >= _KINDS_OF_A_LANGUAGE
+    )["language"]
     return used.filter(fit | pl.col("language").is_in(second.implode()))["term"].unique().to_list()
 
 

@@ -6,13 +6,13 @@ from torhid import text
 from torhid.stop_words import stop_words_by_language
 from torhid.tokens import Tokens
 
-# What people and their apps put around a post's own words.
-_MARKERS = ("rt", "mt", "ht", "via", "cc", "amp", "http", "https", "htt", "www", "com", "retweet", "ff")
+#: What people and their apps put around a post's own words.
+MARKERS = ("rt", "mt", "ht", "via", "cc", "amp", "http", "https", "htt", "www", "com", "retweet", "ff")
 
 
 def function_words(tokens: Tokens) -> pl.Series:
     """List the words that are never terms: retweet marks and the like, and these posts' stop words."""
-    return pl.Series([*_MARKERS, *stop_words_by_language(tokens)], dtype=pl.String)
+    return pl.Series([*MARKERS, *stop_words_by_language(tokens)], dtype=pl.String)
 
 
 def written_forms(texts: pl.Series) -> pl.DataFrame:

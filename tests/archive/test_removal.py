@@ -12,6 +12,7 @@ from torhid import TorhidError
 from torhid.archive.fates import removed_ids
 from torhid.archive.names import author_name
 from torhid.archive.store import Store
+from torhid.archive.stored_part import writing_beside
 from torhid.archive.traces import archives_in
 from torhid.cli import main
 from torhid.reading import import_posts
@@ -71,10 +72,10 @@ def test_files_derived_from_a_part_go_with_it(tmp_path):
     import_posts([table(("1", "zqxjk", "ann"), ("2", "b", "bo")), table(("3", "c", "cy"))], tmp_path)
     first, second = torhid.read(tmp_path).parts
     for part in (first, second):
-        with part.writing_beside("vectors-small.v1.npy") as file:
+        with writing_beside(part.path, "vectors-small.v1.npy") as file:
             file.write(b"numbers")
     Store(tmp_path).remove("1")
-    with pytest.raises(OSError, match=first.path.stem), first.writing_beside("vectors-late") as file:
+    with pytest.raises(OSError, match=first.path.stem), writing_beside(first.path, "vectors-late") as file:
         file.write(b"numbers")
     assert len(first.tokens) == 2
     assert files_with(tmp_path, "numbers") == [f"{second.path.stem}.vectors-small.v1.npy"]

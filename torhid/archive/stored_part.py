@@ -155,22 +155,23 @@ class StoredPart(Part):
             writer.write(derived)
         body = sink.getvalue()
         try:
-            with self.writing_beside(self._cache.name.partition(".")[2]) as file:
+            with writing_beside(self.path, self._cache.name.partition(".")[2]) as file:
                 file.writelines([body, self._seal(body)])
         except OSError:
             self._unsaved = derived
         return derived
 
-    @contextmanager
-    def writing_beside(self, suffix: str) -> Iterator[IO[bytes]]:
-        """Write the derived file ``STEM.suffix``, with no lock. It is an OSError if the part has gone."""
-        path = self.path.with_suffix(f".{suffix}")
-        with replacing(path) as file:
-            yield file
-        # If the part's posts were removed meanwhile, their words must not stay behind.
-        if not self.path.exists():
-            path.unlink(missing_ok=True)
-            raise FileNotFoundError(self.path)
+
+@contextmanager
+def writing_beside(part: Path, suffix: str) -> Iterator[IO[bytes]]:
+    """Write a part's derived file ``STEM.suffix``, with no lock. It is an OSError if the part has gone."""
+    path = part.with_suffix(f".{suffix}")
+    with replacing(path) as file:
+        yield file
+    # If the part's posts were removed meanwhile, their words must not stay behind.
+    if not part.exists():
+        path.unlink(missing_ok=True)
+        raise FileNotFoundError(part)
 
 
 def former_ids(stored: pl.DataFrame) -> pl.Series:

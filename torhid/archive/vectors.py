@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from torhid.archive.archive import Archive
 from torhid.archive.part import Part
-from torhid.atomic import replacing
+from torhid.archive.stored_part import writing_beside
 from torhid.hashing import hash_strings
 from torhid.meaning import Encoder, Vectors, prose
 from torhid.meaning.encoder import VECTORS_VERSION
@@ -36,8 +36,8 @@ def vectors_of(archive: Archive, rows: Rows, encoder: Encoder, texts: pl.Series 
 def _of_part(encoder: Encoder, part: Part, texts: pl.Series) -> NDArray[np.float16]:
     if part.path is None or texts.is_empty():
         return encoder.encode(texts)
-    name = f"{part.path.stem}.vectors-{VECTORS_VERSION}-{encoder.fingerprint}"
-    files = list(part.path.parent.glob(f"{name}-*.npz"))
+    name = f"vectors-{VECTORS_VERSION}-{encoder.fingerprint}"
+    files = list(part.path.parent.glob(f"{part.path.stem}.{name}-*.npz"))
     held = [each for each in map(_read, files) if each is not None]
     wanted = hash_strings(texts)
     missing = ~np.isin(wanted, np.concatenate([wanted[:0], *(keys for keys, _ in held)]))
@@ -64,11 +64,9 @@ def _read(path: Path) -> _Stored | None:
 
 
 def _write(stored: _Stored, part: Path, name: str, replaced: list[Path]) -> None:
-    path = part.with_name(name)
     # A read-only archive works too, but its vectors are made in every process.
     with suppress(OSError):
-        with replacing(path) as file:
+        with writing_beside(part, name) as file:
             np.savez(file, keys=stored[0], vectors=stored[1])
-        # If the part's posts were removed meanwhile, their vectors must not stay behind.
-        for old in replaced if part.exists() else [path]:
+        for old in replaced:
             old.unlink(missing_ok=True)

@@ -6,7 +6,6 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array, hstack
 
 from torhid.archive import Archive, Part
@@ -15,9 +14,9 @@ from torhid.methods.contract import Request
 from torhid.query import And, Not, Or, Query, Term, find_terms
 from torhid.stop_words import stop_words_of_any_language
 from torhid.text import is_fragment
-from torhid.tokens import Mask, Tokens
+from torhid.tokens import Mask
 from torhid.topic.written import as_written, forms_in
-from torhid.wording import function_words
+from torhid.wording import MARKERS
 
 # The commonest words of the kept posts that are tried alone and in pairs, beside the listed terms.
 _COMMON_WORDS = 24
@@ -53,16 +52,11 @@ def _holders(terms: Sequence[Term], part: Part) -> csr_array:
     )
 
 
-def _marks() -> set[str]:
-    """Return the retweet marks and the like, which are function words whatever the posts' language."""
-    return set(function_words(Tokens.of(pl.Series([""]))))
-
-
 def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
     tokens = archive.tokens(archive.shuffled(np.flatnonzero(rows))[:_SAMPLE])
     overall = archive.tokens(archive.shuffled()[:_SAMPLE])
     usual = dict(zip(overall.vocabulary, np.bincount(overall.codes).tolist(), strict=True))
-    unfit = {*stop_words_of_any_language(), *_marks(), *(term.text for term in request.reject.terms())}
+    unfit = {*stop_words_of_any_language(), *MARKERS, *(term.text for term in request.reject.terms())}
     unfit |= set(tokens.vocabulary.filter(is_fragment(tokens.vocabulary)))
     merit = {
         word: uses * np.log(uses / len(tokens) / ((usual.get(word, 0) + 1) / len(overall)))
@@ -92,7 +86,7 @@ def compose(
             f"max_length must be a whole number of at least {least}, the length of the seed's query."
         )
     common = _common_words(archive, kept & ~matched, request)
-    marks = _marks()
+    marks = MARKERS
     named = [Term.named(name) for name in listed if marks.isdisjoint(name.removeprefix("#").split())]
     terms = list(dict.fromkeys([*common, *named]))
     if terms:

@@ -90,7 +90,7 @@ def _occasion(archive: Archive, query: Query, core: Mask, random_state: int, set
     if 2 * with_tag < len(tags):
         return everything
     occasion = archive.mask(Or.of(Term.of(f"#{form}") for form in forms))
-    # A hashtag is on few of its topic's posts, so one that is only somewhat commoner may be of the same topic.
+    # A hashtag is on few of its topic's posts, so a somewhat commoner one may be of the same topic.
     times = settings.occasion_of_hashtag if 2 * with_own > len(tags) else settings.widest
     return (
         occasion if times * core.sum() <= occasion.sum() < (~occasion).sum() * settings.widest else everything
