@@ -35,7 +35,7 @@ GRID = {
     "whitening": (0.25, 0.5, 1),
     "rivalry": (0.5, 0.8, 1.1),
     "plateau_share": (0.55, 0.65, 0.75),
-    "least_agreement": (0.2, 0.35, 0.5),
+    "least_agreement": (0.55, 0.7, 0.8),
     "evidence_needed": (0.64, 0.72, 0.8),
 }
 WITHOUT = {

@@ -28,6 +28,7 @@ _CONTRAST = 3_000
 _WORDS = 6
 _EXAMPLES = 3
 _ROUNDS = 15
+_WORDS_BESIDE_MEANING = 0.5
 
 
 class Gist(NamedTuple):
@@ -65,7 +66,9 @@ def clusters(
             chosen, meant = known, [vectors[np.searchsorted(read, keys[known])]]
     tokens = _subject_words(archive.tokens(distinct[chosen]))
     labels = np.full(len(keys), -1)
-    labels[chosen] = _k_means(np.hstack([word_vectors(tokens), *meant]), count, random_state)
+    labels[chosen] = _k_means(
+        np.hstack([word_vectors(tokens) * _WORDS_BESIDE_MEANING, *meant]), count, random_state
+    )
     if len(rest := np.flatnonzero(labels < 0)):
         rest = rest[np.argsort(distinct[rest])]
         nearest = partial(_nearest, *_word_centres(tokens, labels[chosen]))

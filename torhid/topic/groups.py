@@ -19,7 +19,7 @@ from torhid.topic.model import Model
 GROUPS = 10
 WIDER = "wider topic"
 
-_SURE = 0.9
+_SURE = 0.95
 _SURE_GROUPS = 2
 _LEAST_MISSES = 50
 _NAME_WORDS = 3
@@ -56,7 +56,7 @@ def find_groups(archive: Archive, model: Model, finding: Finding, scores: Scores
     for decision in request.groups.values():
         decided |= np.isin(wordings, decision.wordings)
     # Misses are shown in step with what was found, the seed's own posts included.
-    misses = len(np.unique(wordings[kept[rows]])) + int((kept & ~free).sum()) // 3
+    misses = (3 * len(np.unique(wordings[kept[rows]])) + int((kept & ~free).sum())) // 2
     drawn = list(
         _sets(archive, rows, wordings, scores[rows], kept[rows], misses, finding, request.random_state)
     )

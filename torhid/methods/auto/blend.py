@@ -14,9 +14,10 @@ from torhid.methods.auto.settings import AutoSettings
 
 
 class Witnesses(NamedTuple):
-    """What each post of the sample has for it: its `meaning`, its strength by `words`, and its time."""
+    """Each sampled post's `meaning`, the `loyalty` that is in that, its strength by `words`, and its time."""
 
     meaning: Floats
+    loyalty: Floats
     words: Floats
     absent: Floats
     dense: Floats
@@ -85,4 +86,7 @@ def _agreement(sample: Sample, seen: Witnesses, edge: float, as_word: float, set
         # A hashtag is left off posts at will, so its company may fairly reach further than its meaning does.
         plausible = by_words @ (meaning >= 1 / 2) / (worded + settings.few_posts)
         agreement = max(agreement, plausible * min((1 - as_word) / settings.hashtag_share, 1) ** 2)
-    return float(agreement)
+    # Rivals show that the topic has siblings. Meaning cannot tell those apart, and their names can.
+    timely = seen.meaning * seen.absent
+    removed = 1 - (others @ (timely >= edge) + 1) / (others @ (timely >= edge * seen.loyalty) + 1)
+    return float(agreement + settings.sibling_weight * removed * (1 - as_word))

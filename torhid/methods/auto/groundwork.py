@@ -80,12 +80,13 @@ class Groundwork:
         if read is not None:
             nearness = read.nearness(settings)
             learned, near = sense.learn(sample, read, nearness, self.likeness, absent, settings)
-            meaning = learned.meaning(sample.features, near) * learned.loyalty_of(sample.features)
+            loyalty = learned.loyalty_of(sample.features)
+            meaning = learned.meaning(sample.features, near) * loyalty
             by_words = evidence.strength(sample.features, sample.features, weights, by_term, settings)
             as_word = float(np.average(self.as_word[sample.core], weights=sample.distinct[sample.core]))
             spread = nearness[read.core].std() / max(nearness[read.core].mean(), 1e-9)
             blend = Blend.learn(
-                sample, Witnesses(meaning, by_words, absent, dense), as_word, spread, settings
+                sample, Witnesses(meaning, loyalty, by_words, absent, dense), as_word, spread, settings
             )
             rows = read.rows[rows]
         return AutoScorer(

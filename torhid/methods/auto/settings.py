@@ -76,8 +76,11 @@ class AutoSettings(Settings):
     highest_base: float = constant(0.15, "Most evidence that is written off as what any term has")
     plateau_power: float = constant(0.7, "Decides how many of the best posts set a level", high=1)
     evidence_needed: float = constant(0.72, "Share of that level at which a post is on the edge", low=1e-3)
-    least_agreement: float = constant(0.35, "Agreement of words with meaning below which words are ignored")
-    full_agreement: float = constant(0.7, "Agreement at which they count most")
+    least_agreement: float = constant(0.7, "Agreement of words with meaning below which words are ignored")
+    full_agreement: float = constant(0.85, "Agreement at which they count most")
+    sibling_weight: float = constant(
+        1.5, "What agreement gains for the share of posts that rival terms removed"
+    )
     words_share: float = constant(0.8, "The most that they count", high=1)
     hashtag_share: float = constant(
         0.3, "Share of the core as hashtags at which words may outreach meaning", low=1e-3
@@ -98,7 +101,7 @@ class AutoSettings(Settings):
 
     # The lists of terms
     least_voices: int = constant(2, "Independent posts of the topic that a listed term is in")
-    belongs: float = constant(0.75, "Share of a hashtag's posts that must be kept to list it", high=1)
+    belongs: float = constant(0.85, "Share of a hashtag's posts that must be kept to list it", high=1)
     describes: float = constant(0.5, "The same for a keyword", high=1)
     broader: float = constant(0.3, "Share below which a hashtag beside the seed is broader", high=1)
     most_broader: int = constant(15, "Most broader hashtags to list")

@@ -32,7 +32,9 @@ class Lists:
         """List the topic's hashtags, each with its `relation` to the seed."""
         settings = self.settings
         spelled = pl.col("term").is_in(matched_tokens(self.core))
-        table = self._hashtags.filter((pl.col("share") >= settings.belongs) | spelled)
+        # A few posts prove little, so a rare hashtag must have all of them kept.
+        needed = pl.when(pl.col("voices") >= settings.few_posts).then(settings.belongs).otherwise(1 - 1e-9)
+        table = self._hashtags.filter((pl.col("share") >= needed) | spelled)
         table = table.head(2 * settings.hashtags)
         widespread = pl.col("kept") >= settings.widespread * self.sample.weight[self.kept].sum()
         relation = (
