@@ -96,3 +96,10 @@ def test_a_hashtag_in_one_post_is_enough_if_its_word_is_common():
     posts[0, "text"] = "Born at 28 weeks, and doing well #preterm"
     topic = torhid.expand("#preterm", posts.select("id", "text"))
     assert topic.seeded.sum() == 1 and len(topic) > 1.5 * topic.search_posts
+
+
+def test_a_decision_on_a_bare_handle_moves_no_other_post_without_words():
+    texts = ["#flood here", "the flood came", "@flood", "@someone", "https://example.org/a"]
+    topic = torhid.expand("#flood", pl.DataFrame({"text": texts}), "search")
+    decided = topic.refine(groups=dict.fromkeys(topic.groups["group"], True))
+    assert decided.kept.tolist() == [True, True, True, False, False]

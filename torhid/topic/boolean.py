@@ -86,7 +86,7 @@ def compose(
             f"max_length must be a whole number of at least {least}, the length of the seed's query."
         )
     common = _common_words(archive, kept & ~matched, request)
-    marks = MARKERS
+    marks = set(MARKERS)
     named = [Term.named(name) for name in listed if marks.isdisjoint(name.removeprefix("#").split())]
     terms = list(dict.fromkeys([*common, *named]))
     if terms:

@@ -52,6 +52,8 @@ def find_groups(archive: Archive, model: Model, finding: Finding, scores: Scores
     kept = model.keeps(scores)
     rows = np.flatnonzero(free if request.groups else free & (scores > 0))
     wordings = wordings_of(archive, rows)
+    # All posts without words have the wording 0, so a decision on one would move every bare link and mention.
+    rows, wordings = rows[wordings != 0], wordings[wordings != 0]
     decided = np.zeros(len(rows), bool)
     for decision in request.groups.values():
         decided |= np.isin(wordings, decision.wordings)
