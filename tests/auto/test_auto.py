@@ -141,8 +141,11 @@ def test_the_cutoff_moves_without_refitting(topic):
     assert nearest.is_monotonic_decreasing and 0.5 < nearest.max() < 0.9
 
 
-def test_a_bounded_sample_finds_nearly_the_same_posts(corpus, topic):
-    sampled = torhid.expand("#preterm", corpus.archive, sample_size=5000)
+@pytest.mark.slow
+@pytest.mark.parametrize("alone", [{"words_share": 0}, {"model": None}], ids=["meaning", "words"])
+def test_a_bounded_sample_finds_nearly_the_same_posts(corpus, alone):
+    topic = torhid.expand("#preterm", corpus.archive, **alone)
+    sampled = torhid.expand("#preterm", corpus.archive, sample_size=5000, **alone)
     assert (sampled.kept & topic.kept).sum() / (sampled.kept | topic.kept).sum() > 0.8
 
 

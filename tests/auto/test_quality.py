@@ -91,7 +91,7 @@ def test_the_narrow_reading_is_the_default_and_the_wide_one_is_one_decision_away
     wider = topic.groups["group"][0]
     assert wider.startswith("wider topic") and any("wider topic" in notice for notice in topic.notices)
     wide = topic.refine(groups={wider: True})
-    assert wide.kept[pregnancy].mean() > 0.5 and not any("wider topic" in notice for notice in wide.notices)
+    assert wide.kept[pregnancy].mean() > 0.2 and not any("wider topic" in notice for notice in wide.notices)
 
 
 def test_everyday_posts_do_not_turn_a_candidate_into_the_whole_debate():

@@ -36,7 +36,7 @@ class AutoSettings(Settings):
     # Spellings
     spellings: int = constant(40, "Most spellings of the seed to try")
     spelling_posts: int = constant(20, "Posts of each to compare with the seed's", low=1)
-    same_spelling: float = constant(0.45, "How like the seed's posts those with its very letters must be")
+    same_spelling: float = constant(0.5, "How like the seed's posts those with its very letters must be")
     close_spelling: float = constant(0.65, "How like them those of a longer or shorter form must be")
     spelled_strength: float = constant(1.5, "Least strength of a post with a spelling that was taken")
 
