@@ -188,10 +188,11 @@ def _fitted(
     seeded = seed_posts(request, archive)
     check_labelled_posts(request, archive)
     notices, fitted = unmatched(request, archive), chosen
-    usable = int(((seeded | archive.mask(request.accept)) & ~archive.mask(request.exclude)).sum())
-    if chosen.learns and usable + sum(request.labels.values()) < MIN_SEED_POSTS:
-        notices.append(too_few_posts(usable, chosen.name, MIN_SEED_POSTS))
-        fitted = methods.get("seed")
+    if chosen.learns:
+        usable = int(((seeded | archive.mask(request.accept)) & ~archive.mask(request.exclude)).sum())
+        if usable + sum(request.labels.values()) < MIN_SEED_POSTS:
+            notices.append(too_few_posts(usable, chosen.name, MIN_SEED_POSTS))
+            fitted = methods.get("seed")
     finding = earlier.revise(request) if earlier and earlier.revise else None
     finding = finding or fitted.fit(request, archive, settings if fitted is chosen else fitted.settings())
     return topic_of(

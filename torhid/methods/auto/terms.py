@@ -74,7 +74,7 @@ class Lists:
         )
         index = single["index"].to_numpy()
         # A word that is nearly always a hashtag is listed among those.
-        single = single.with_columns(subject=subject[index], words=pl.concat_list("term"))
+        single = single.with_columns(subject=subject[index])
         single = single.filter(uses[index] >= single["voices"].to_numpy() / 4)
         spaced = np.append(~words.str.contains(UNSPACED).to_numpy(), False)[word_at]
         phrases = [
@@ -123,8 +123,7 @@ class Lists:
         )
         spelled = pl.Series(words.to_numpy()[parts].tolist(), dtype=pl.List(pl.String))
         table = self._measured(spelled.list.join(" "), holders)
-        index = table["index"].to_numpy()
-        return table.with_columns(subject=subject[ends].max(axis=1)[index], words=spelled.gather(index))
+        return table.with_columns(subject=subject[ends].max(axis=1)[table["index"].to_numpy()])
 
     @cached_property
     def _hashtags(self) -> pl.DataFrame:
