@@ -47,7 +47,7 @@ def import_labels(
     whose = named if isinstance(named, Mapping) else {column: column for column in named}
     if len(set(map(annotator_name, whose.values()))) < len(whose):
         raise TorhidError(f"Each column needs an annotator of its own, not {', '.join(whose.values())}.")
-    table = _labelled(archive, list(whose))
+    table = labelled_cells(archive, list(whose))
     check_size(len(table))
     stands_for = {spelling(value): label for value, label in (meanings or {}).items()}
     values = pl.concat(table.select(list(whose)).get_columns()).drop_nulls().unique(maintain_order=True)
@@ -73,7 +73,7 @@ def import_labels(
     return opened
 
 
-def _labelled(archive: Archive, columns: list[str]) -> pl.DataFrame:
+def labelled_cells(archive: Archive, columns: list[str]) -> pl.DataFrame:
     header = pl.concat([part.read(rows=np.arange(0)) for part in archive.parts], how="diagonal_relaxed")
     own = [name for name in header.columns if name not in SCHEMA]
     if absent := [column for column in columns if column not in own]:

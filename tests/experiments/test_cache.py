@@ -37,15 +37,15 @@ for factor in (2, 3):
 
 
 @pytest.mark.parametrize(
-    ("edited", "changes"), [("a/step.py", True), ("a/near.py", True), ("b/far.py", False)]
+    ("edited", "changes"), [("step.py", True), ("used.py", True), ("deep.py", True), ("other.py", False)]
 )
-def test_an_entry_lasts_until_the_code_in_its_functions_folder_changes(tmp_path, edited, changes):
+def test_an_entry_lasts_until_the_code_that_its_function_uses_changes(tmp_path, edited, changes):
     def result():
-        return Cache(tmp_path / "cache").call(runpy.run_path(str(tmp_path / "a/step.py"))["step"])
+        return Cache(tmp_path / "cache").call(runpy.run_path(str(tmp_path / "step.py"))["step"])
 
-    for name in "ab":
-        (tmp_path / name).mkdir()
-    (tmp_path / "a/step.py").write_text("def step():\n    return __import__('uuid').uuid4()\n")
+    (tmp_path / "step.py").write_text("import uuid\nif False: import used\ndef step(): return uuid.uuid4()\n")
+    (tmp_path / "used.py").write_text("from package.deep import DEGREE\nimport step\n")
+    (tmp_path / "deep.py").touch()
     before = result()
     with (tmp_path / edited).open("a") as file:
         file.write("DEGREE = 2\n")
