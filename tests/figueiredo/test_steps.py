@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 import torhid
 from torhid.methods.contract import Request
-from torhid.methods.figueiredo import lda
+from torhid.methods.figueiredo import lda, narrow
 from torhid.methods.figueiredo.classifier import TEXT, fit_topic_model, with_or_without_sign
 from torhid.methods.figueiredo.crawl import crawl, snowball
 from torhid.methods.figueiredo.network import graph_of, upper_triangle
@@ -105,15 +105,39 @@ def test_distributions_are_gensims(archive):
     assert np.abs(ours - theirs / theirs.sum(axis=1, keepdims=True)).mean() < 0.002
 
 
-@pytest.mark.parametrize(("kernel", "memory"), [*((kernel, 1) for kernel in KERNELS), ("radial", 1e-5)])
-def test_the_shortcuts_give_a_plain_standardised_svm(kernel, memory):
+@pytest.mark.slow
+@pytest.mark.parametrize(("gamma", "cost"), [(1, 100), (1, 0.01), (3, 1), (100, 10)])
+def test_a_narrow_kernel_gives_libsvms_solution(gamma, cost, monkeypatch):
+    random = np.random.default_rng(gamma)
+    features = random.dirichlet(np.full(25, 0.1), 2400)
+    # Retweets, some with the other label, and near copies are the hard cases.
+    features = np.vstack([features, features[:200], features[200:400] + random.normal(0, 1e-4, (200, 25))])
+    labels = features[:, 0] + random.normal(0, 0.1, len(features)) > 0.2
+    scaled = (features - features.mean(axis=0)) / features.std(axis=0, ddof=1)
+    plain = SVC(gamma=gamma, C=cost).fit(scaled, labels).decision_function(scaled)
+    monkeypatch.setattr(SVC, "fit", None)
+    (svm,) = fit_svms(features, labels, Solver("radial", gamma, 10**6, 1), [cost])
+    assert svm.converged
+    assert margins(svm, features) == pytest.approx(plain, abs=0.005)
+    assert not fit_svms(features, labels, Solver("radial", gamma, 10, 1), [cost])[0].converged
+
+
+def test_a_wide_kernel_or_too_little_memory_is_left_to_libsvm():
+    points = np.random.default_rng(0).normal(size=(2000, 25))
+    assert len(narrow.kernel_rows(points, 1, 1)) == 2000
+    assert narrow.kernel_rows(points, 0.04, 1) is None
+    assert narrow.kernel_rows(points, 1, 1e-6) is None
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_the_shortcuts_give_a_plain_standardised_svm(kernel):
     random = np.random.default_rng(0)
     features = random.dirichlet(np.ones(4), 150)[random.integers(150, size=300)]
     labels = features[:, 0] + random.normal(0, 0.1, 300) > 0.3
     scaled = (features - features.mean(axis=0)) / features.std(axis=0, ddof=1)
     # With a larger gamma the sigmoid kernel has several local solutions.
     gamma = 0.01 if kernel == "sigmoid" else 0.1
-    fitted = fit_svms(features, labels, Solver(kernel, gamma, 10**6, memory), [0.1, 1])
+    fitted = fit_svms(features, labels, Solver(kernel, gamma, 10**6, 1), [0.1, 1])
     for cost, svm in zip([0.1, 1], fitted, strict=True):
         plain = SVC(kernel=KERNELS[kernel], gamma=gamma, C=cost).fit(scaled, labels)
         assert svm.converged

@@ -1,9 +1,14 @@
 """The topic model: gensim's latent Dirichlet allocation, and each post's distribution over its topics."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import digamma
+
+from torhid.progress import track
 
 Matrix = NDArray[np.float64]
 
@@ -11,6 +16,13 @@ Matrix = NDArray[np.float64]
 _ROUNDS = 50
 _TOLERANCE = 1e-3
 _BATCH = 1_000
+
+
+class _Corpus(list[Any]):
+    """Posts that show how far each of gensim's passes has come."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(track(super().__iter__(), "Learning topics", len(self), "post"))
 
 
 def fit_topics(
@@ -21,7 +33,7 @@ def fit_topics(
     from gensim.models import LdaModel
 
     model = LdaModel(
-        list(Sparse2Corpus(counts, documents_columns=False)),
+        _Corpus(Sparse2Corpus(counts, documents_columns=False)),
         num_topics=topics,
         id2word={term: str(term) for term in range(counts.shape[1])},
         passes=passes,
@@ -41,7 +53,7 @@ def distributions(counts: csr_array, weights: Matrix, alpha: float) -> Matrix:
     post's distribution depend on the posts before it.
     """
     gamma = np.ones((counts.shape[0], weights.shape[1]))
-    for start in range(0, len(gamma), _BATCH):
+    for start in track(range(0, len(gamma), _BATCH), "Finding each post's topics", unit="batch"):
         moving = np.arange(start, min(start + _BATCH, len(gamma)))
         for _ in range(_ROUNDS):
             updated = alpha + _expected_counts(counts[moving], weights, gamma[moving])

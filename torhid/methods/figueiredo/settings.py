@@ -20,7 +20,7 @@ class SharedSettings(Settings):
     gamma: float = setting(1.0, "The kernel's gamma", low=1e-9, high=1_000)
     cost: float = setting(100.0, "The SVM's cost", low=1e-9, high=1e6)
     max_iterations: int = setting(1_000_000, "Most steps of the SVM's solver", low=1, high=2**31 - 1)
-    memory: float = setting(2.0, "Gigabytes that the SVM may use; 8 makes a fit twice as fast", low=0.01)
+    memory: float = setting(2.0, "Gigabytes that the SVM may use", low=0.01)
     searches: int = setting(15, "Most searches of the crawl: the thesis's iterations", low=1)
     posts_per_search: int = setting(250, "Posts that each of them asks for", low=1)
     threshold: int = setting(3, "A hashtag must be in more posts than this", low=0)

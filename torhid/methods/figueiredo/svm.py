@@ -7,13 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from torhid.methods.figueiredo import narrow
+from torhid.progress import bar
+
 Matrix = NDArray[np.float64]
 
 #: The thesis's names for the kernels, and scikit-learn's.
 KERNELS = {"linear": "linear", "polynomial": "poly", "radial": "rbf", "sigmoid": "sigmoid"}
 DEGREE = 3
 #: How many kernel values are made at a time.
-_BLOCK = 4_000_000
+_BLOCK = 500_000
 
 
 @dataclass(frozen=True)
@@ -44,35 +47,39 @@ def fit_svms(
     features: Matrix, labels: NDArray[np.bool_], solver: Solver, costs: Sequence[float]
 ) -> list[Svm]:
     """Standardise the features, and fit one machine for each cost."""
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import SVC
-
     mean, deviation = features.mean(axis=0), features.std(axis=0, ddof=1)
     deviation[deviation == 0] = 1
     # Retweets are equal rows. One row with their number as its weight has the same solution.
     labelled = np.column_stack([(features - mean) / deviation, labels])
     distinct, copies = np.unique(labelled, axis=0, return_counts=True)
-    points, classes = np.ascontiguousarray(distinct[:, :-1]), distinct[:, -1]
-    given, kernel, megabytes = points, KERNELS[solver.kernel], solver.memory * 1e3
-    # A radial fit makes most posts support vectors, so it needs nearly the whole kernel matrix, which BLAS
-    # makes several times faster than LIBSVM does.
-    if solver.kernel == "radial" and 8 * len(points) ** 2 <= solver.memory * 1e9:
-        given, kernel, megabytes = np.empty((len(points), len(points))), "precomputed", 200
-        for rows, block in _blocks(points, points, solver.kernel, solver.gamma):
-            given[rows] = block
+    points, signs = np.ascontiguousarray(distinct[:, :-1]), 2 * distinct[:, -1] - 1
+    rows = narrow.kernel_rows(points, solver.gamma, solver.memory) if solver.kernel == "radial" else None
     machines = []
     for cost in costs:
-        model = SVC(C=cost, kernel=kernel, gamma=solver.gamma, degree=DEGREE, cache_size=megabytes)
-        model.set_params(max_iter=solver.max_iterations)
-        with (
-            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-            config_context(assume_finite=True),
-        ):
-            model.fit(given, classes, copies)
-        solution = points[model.support_], model.dual_coef_[0], float(model.intercept_[0])
-        machines.append(Svm(solver.kernel, solver.gamma, mean, deviation, *solution, not model.fit_status_))
+        bounds = cost * copies.astype(np.float64)
+        if rows is None:
+            weights, intercept, converged = _libsvm(points, signs, bounds, solver)
+        else:
+            weights, intercept, converged = narrow.solve(rows, signs, bounds, solver.max_iterations)
+        solution = points[weights != 0], weights[weights != 0], intercept, converged
+        machines.append(Svm(solver.kernel, solver.gamma, mean, deviation, *solution))
     return machines
+
+
+def _libsvm(points: Matrix, signs: Matrix, costs: Matrix, solver: Solver) -> tuple[Matrix, float, bool]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
+    model = SVC(kernel=KERNELS[solver.kernel], gamma=solver.gamma, degree=DEGREE)
+    model.set_params(max_iter=solver.max_iterations, cache_size=solver.memory * 1e3)
+    with (
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        bar(None, "Training the classifier"),
+    ):
+        model.fit(points, signs, costs)
+    weights = np.zeros(len(points))
+    weights[model.support_] = model.dual_coef_[0]
+    return weights, float(model.intercept_[0]), not model.fit_status_
 
 
 def margins(svm: Svm, features: Matrix) -> Matrix:
