@@ -130,3 +130,13 @@ def test_the_file_is_the_same_in_another_process_and_for_another_order(tmp_path)
         [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": "7"}
     )
     assert other == network_svg(graph)
+
+
+def test_an_arrowhead_touches_the_term_that_an_edge_leads_to():
+    graph = nx.DiGraph([("#river", "#flood")])
+    nodes = {node.term: node for node in sketch(graph).nodes}
+    plain, directed = (plot_network(graph, Figure().add_subplot(), directed=each) for each in (False, True))
+    assert len(directed.collections) == len(plain.collections) + 1
+    (head,) = directed.collections[-1].get_paths()
+    (x, y), flood = head.vertices[0], nodes["#flood"]
+    assert abs(complex(x - flood.x, y - flood.y)) == pytest.approx(flood.radius)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.collections import LineCollection, PatchCollection
-from matplotlib.patches import Circle, Rectangle
+from matplotlib.patches import Circle, Polygon, Rectangle
 from matplotlib.text import Text
 
 from torhid.plots.sketch import MAX_NODES, NO_COMMUNITY, WIDTH, Node, Sketch, radius_of, sketch, width_of
@@ -22,7 +23,9 @@ _KEY_HEIGHT = 66.0
 _KEY_TEXT = 6.5
 
 
-def plot_network(graph: nx.Graph[str], ax: Axes | None = None, max_nodes: int = MAX_NODES) -> Axes:
+def plot_network(
+    graph: nx.Graph[str], ax: Axes | None = None, max_nodes: int = MAX_NODES, directed: bool = False
+) -> Axes:
     """Draw a network of terms, with a key. The same graph always gives the same picture.
 
     Parameters
@@ -34,6 +37,8 @@ def plot_network(graph: nx.Graph[str], ax: Axes | None = None, max_nodes: int = 
         Labels shrink and grow with it, so they never collide. By default, a new figure 7 inches wide.
     max_nodes : int
         How many terms to show: the seeds, then the largest.
+    directed : bool
+        Whether a line ends in an arrowhead at each term that an edge leads to.
 
     Examples
     --------
@@ -44,7 +49,10 @@ def plot_network(graph: nx.Graph[str], ax: Axes | None = None, max_nodes: int = 
     ['#flood', '#river']
     """
     plan = sketch(graph, max_nodes)
-    return _draw(plan, axes_or_new(ax, _inches(plan)), graph)
+    ax = _draw(plan, axes_or_new(ax, _inches(plan)), graph)
+    if directed:
+        ax.add_collection(PatchCollection(list(_arrowheads(plan, graph)), match_original=True), autolim=False)
+    return ax
 
 
 def network_svg(graph: nx.Graph[str]) -> bytes:
@@ -109,6 +117,20 @@ def _draw(plan: Sketch, ax: Axes, graph: nx.Graph[str]) -> Axes:
     discs = PatchCollection([*rings, *map(_disc, plan.nodes), *_key(plan, ax)], match_original=True, zorder=2)
     ax.add_collection(discs, autolim=False)
     return finish(ax, graph.graph.get("invented", False))
+
+
+def _arrowheads(plan: Sketch, graph: nx.Graph[str]) -> Iterator[Polygon]:
+    for link in plan.links:
+        ends = plan.nodes[link.one], plan.nodes[link.other]
+        for start, end in (ends, ends[::-1]):
+            if graph.has_edge(start.term, end.term):
+                centre = complex(end.x, end.y)
+                back = complex(start.x, start.y) - centre
+                length, side = 6 + link.width, 2.2j + 0.5j * link.width
+                corners = [
+                    centre + back / abs(back) * (end.radius + at) for at in (0, length + side, length - side)
+                ]
+                yield Polygon([(corner.real, corner.imag) for corner in corners], fc=INK, lw=0, alpha=0.8)
 
 
 def _disc(node: Node) -> Circle:
