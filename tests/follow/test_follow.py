@@ -22,6 +22,7 @@ from torhid.tokens import Tokens
 START = datetime(2026, 3, 1, tzinfo=UTC)
 FLOOD = [f"water{n}" for n in range(60)]
 EVERYDAY = [f"thing{n}" for n in range(60)]
+THESIS = {"method": "tweetretriever", "keywords": 1}
 
 
 def posts_of(*phases):
@@ -43,7 +44,7 @@ MOVING = posts_of(EARLY, EARLY, LATE, LATE)
 
 def follow(posts, folder, **settings):
     replay = Replay(posts, since=START + timedelta(hours=1))
-    return Follower("#flood", replay, folder, **{"keywords": 1, "seed_posts": 100, **settings})
+    return Follower("#flood", replay, folder, **THESIS | {"seed_posts": 100} | settings)
 
 
 def changes(follower, kind):

@@ -51,6 +51,8 @@ class Follower:
     source : {"x", "bluesky", "mastodon"} or Replay
     archive : path
         The folder for the matching posts. Following into it again goes on from where it stopped.
+    method : {"tweetretriever"}
+        What sorts the posts and chooses the keywords.
     exclude : str or list of str
         Queries whose posts are not asked for.
     server, max_posts, source_settings
@@ -72,12 +74,15 @@ class Follower:
         source: str | Replay,
         archive: str | PathLike[str],
         *,
+        method: str = "tweetretriever",
         exclude: QueryLike = (),
         server: str | None = None,
         max_posts: int | None = None,
         source_settings: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
+        if method != "tweetretriever":
+            raise TorhidError(f"The method {method!r} cannot follow a stream. Choose tweetretriever.")
         self.seed, self._exclude, self.settings = parse(seed), parse(exclude), FollowSettings.of(settings)
         if not clauses(self._query(())):
             raise TorhidError(f"No post can have the seed {str(self.seed)!r} and not be excluded.")
