@@ -23,7 +23,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports --no-logo
 
 lab: $(VENV)/.installed
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab
 
 # Pin what pyproject.toml now asks for. Existing pins stay, unless UV_ARGS=--upgrade.
 constraints: $(VENV)/.installed-dev

@@ -1,7 +1,9 @@
+import json
 import shutil
 from pathlib import Path
 
 import nbformat
+import papermill
 import pytest
 from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
@@ -75,6 +77,51 @@ def test_quick_writes_elsewhere_and_a_rerun_removes_only_its_own_files(study, pl
     assert "slow: left out" in result.output
     assert {file.name for file in folder.iterdir()} == {"notes.txt", "run.json", "second"}
     assert not (study / "experiments/results").exists()
+
+
+@pytest.mark.slow
+def test_results_of_other_parameters_are_replaced_only_when_asked(study, plan):
+    published = study / "experiments/results/one/a"
+    plan("one", "parameters: {size: 1}")
+    assert reproduce().exit_code == 0
+    plan("one", "parameters: {size: 2}")
+    assert "add --replace" in reproduce().output
+    assert published.read_text() == "[[], 1]"
+    assert [file.read_text() for file in study.glob("out/experiments/*_one/a")] == ["[[], 2]"]
+    assert "add --replace" not in reproduce("--replace").output
+    assert published.read_text() == "[[], 2]"
+
+
+@pytest.mark.slow
+def test_a_notebook_works_from_the_studys_root_and_records_its_parameters(study, plan):
+    notebook = nbformat.read("notebooks/a.ipynb", 4)
+    notebook.cells[1].source = "posts = 'data/a.csv'\nfull = False\nsizes = None\nout = None"
+    notebook.cells[2].source = """
+import pandas as pd
+from torhid.experiments import set_up
+from torhid.notebook import begin
+begin()
+experiment = set_up(posts, "#a", needs_labels=False, out=out, full=full)
+sizes = experiment.grid(sizes, look=[1], full=[1, 2])"""
+    notebook.cells[3].source = "experiment.save_table('terms', pd.DataFrame({'terms': ['#flood ' * 20]}))"
+    nbformat.write(notebook, "notebooks/a.ipynb")
+    (study / "data/a.csv").write_text("id,text\n1,Wet #a\n")
+    shown = papermill.execute_notebook("notebooks/a.ipynb", None, cwd="notebooks", progress_bar=False)
+    assert ("#flood " * 20).strip() in shown.cells[3].outputs[0].data["text/html"]
+    (record,) = study.glob("out/experiments/*/run.json")
+    recorded = json.loads(record.read_text())["parameters"]
+    assert recorded == {
+        "posts": "data/a.csv",
+        "full": False,
+        "sizes": [1],
+    }
+    plan("one", "")
+    plan("wrong", "parameters: {posts: b.csv}")
+    output = reproduce().output
+    assert json.loads(Path("experiments/results/one/run.json").read_text())["parameters"]["sizes"] == [1, 2]
+    (error,) = nbformat.read("experiments/.cache/executed/results/wrong.ipynb", 4).cells[-2].outputs
+    assert error.traceback == [error.evalue]
+    assert error.evalue in output
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import pytest
 from torhid import TorhidError
 from torhid.copies import copy_keys
 from torhid.experiments.cache import Cache
-from torhid.experiments.experiment import JudgedTask
 from torhid.experiments.figueiredo.hashtag_lists import read_lists
 from torhid.experiments.figueiredo.holdout import Holdout
 from torhid.experiments.figueiredo.verdicts import count_verdicts, two_classes
+from torhid.experiments.judges import JudgedTask
 
 
 @pytest.fixture
@@ -45,8 +45,8 @@ def test_two_classes_count_a_general_hashtag_as_irrelevant(task):
 
 def test_judges_are_counted_apart_and_averaged(task):
     judged = replace(task, verdicts={"a": {"#x": "contextual", "#y": "relevant"}, "b": {"#x": "neutral"}})
-    assert count_verdicts(judged, ["#x", "#y"]).to_numpy().tolist() == [[1, 1, 0, 0, 0], [0, 0, 1, 0, 1]]
-    assert two_classes(judged, ["#x", "#y"])["relevant"] == 1
+    assert count_verdicts(judged, ["#x", "#y"]).to_numpy().tolist() == [[1, 1, 0, 0, 0], [1, 0, 1, 0, 0]]
+    assert two_classes(judged, ["#x", "#y"])["relevant"] == 1.5
 
 
 def test_a_users_lists_are_read_as_typed(tmp_path):

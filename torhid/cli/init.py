@@ -26,4 +26,4 @@ def command(folder: Path) -> None:
     if names[Fate.OUTDATED]:
         click.echo("These have newer versions, but you have edited them. To get one, rename yours and rerun:")
         click.echo("\n".join(f"  {name}" for name in names[Fate.OUTDATED]))
-    click.echo("In that folder, run `jupyter lab notebooks` or `torhid reproduce --list`.")
+    click.echo("In that folder, run `jupyter lab` or `torhid reproduce --list`.")

@@ -4,99 +4,70 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from torhid import datasets
 from torhid.archive import Archive
 from torhid.errors import TorhidError
-from torhid.evaluation.scoring import judge_terms, post_scores, reach
+from torhid.experiments.judges import UNLABELLED, JudgedTask, column_and_value
+from torhid.experiments.parameters import listed
 from torhid.experiments.results import Results
-from torhid.labels import Task
+from torhid.labels import Task, draw_terms, exists, name_for
+from torhid.labels.task_file import TASK_FILE, home
+from torhid.notebook import is_corpus, open_posts
+from torhid.posts import SCHEMA
 from torhid.query import parse
-from torhid.reading import read
-from torhid.tokens import Mask, Rows
 
-#: The name of the stand-in judge in `JudgedTask.judge`.
-BY_POSTS = "labels of posts"
-
-
-@dataclass(frozen=True, eq=False)
-class JudgedTask:
-    """A seed, and what is known about its topic.
-
-    Attributes
-    ----------
-    seeded, on_topic, judged : ndarray
-        For each row of the archive: whether it matches the seed, is labelled on topic, and has a label.
-    verdicts : mapping
-        Each judge's verdict on each term, where terms were labelled.
-    """
-
-    archive: Archive
-    seed: str
-    event: str
-    seeded: Mask
-    on_topic: Mask
-    judged: Mask
-    verdicts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-
-    def score(self, kept: Mask) -> dict[str, float]:
-        """Score a dataset on the posts that have labels. See `post_scores`."""
-        return post_scores(kept, self.on_topic, self.seeded, self._labelled())
-
-    def reach(self, terms: Iterable[str]) -> float:
-        """Return the share of the on-topic posts without the seed that these terms find."""
-        return reach(self.archive, terms, self.on_topic, self.seeded)
-
-    def labelled_rows(
-        self, among: Mask | bool = True, size: int | None = None, random_state: int = 0
-    ) -> Rows:
-        """Draw up to `size` of the posts that have labels, in a seeded order."""
-        return self.archive.shuffled(np.flatnonzero(self._labelled() & among), random_state)[:size]
-
-    def _labelled(self) -> Mask:
-        if not self.judged.any():
-            raise TorhidError(f"No post is labelled for {self.seed}. Add a task of posts to `labels`.")
-        return self.judged
-
-    def judge(self, terms: Iterable[str]) -> pd.DataFrame:
-        """Return a row of `term`, `judge` and `verdict` for each term and judge, in the terms' order.
-
-        A term that a judge has not seen is ``unlabelled``. Without judges of terms, `judge_terms` stands in.
-        """
-        columns = ["term", "judge", "verdict"]
-        if not self.verdicts:
-            return judge_terms(self.archive, terms, self.on_topic, self.judged).assign(judge=BY_POSTS)[
-                columns
-            ]
-        judges = self.verdicts.items()
-        rows = [(term, judge, said.get(term, "unlabelled")) for term in terms for judge, said in judges]
-        return pd.DataFrame(rows, columns=columns)
+T = TypeVar("T")
+#: A labelling task, or a column of the posts.
+Labels = Task | str
 
 
 class Experiment(Results):
     """The posts, tasks and judges of one run of a notebook, and the place for its results."""
 
     def __init__(
-        self, archive: Archive, tasks: Sequence[JudgedTask], judges: str, out: str | PathLike[str] | None
+        self,
+        tasks: Sequence[JudgedTask],
+        judges: str,
+        corpus: datasets.Corpus | None,
+        out: str | PathLike[str] | None,
+        full: bool,
     ) -> None:
-        super().__init__(out, archive.invented)
-        self.archive, self.tasks, self.judges = archive, list(tasks), judges
+        self.archive, self.tasks, self.judges, self.corpus = tasks[0].archive, list(tasks), judges, corpus
+        super().__init__(out, self.archive.invented, full)
 
-    def examples(self, seeds: str | Sequence[str] | None, count: int) -> list[JudgedTask]:
-        """Return `count` tasks to show in full: those of `seeds`, or else some from across the list."""
+    def examples(
+        self, seeds: str | Sequence[str] | None, count: int, usual: Sequence[str] = ()
+    ) -> list[JudgedTask]:
+        """Return `count` tasks to show in full: those of `seeds`, or the `usual`, or some of all."""
         by_seed = {parse(task.seed): task for task in self.tasks}
-        chosen = self.tasks
-        if seeds is not None:
-            if missing := [seed for seed in listed(seeds) if parse(seed) not in by_seed]:
-                raise TorhidError(f"The example {missing[0]} is not one of `seeds`.")
-            chosen = [by_seed[parse(seed)] for seed in listed(seeds)] or chosen
-        return [chosen[round(place)] for place in np.linspace(0, len(chosen) - 1, count)]
+        if seeds is None:
+            seeds = usual if set(map(parse, usual)) <= set(by_seed) else []
+        if missing := [seed for seed in listed(seeds) if parse(seed) not in by_seed]:
+            raise TorhidError(f"The example {missing[0]} is not one of `seeds`.")
+        if len(listed(seeds)) > count:
+            raise TorhidError(f"This notebook shows {count} of the seeds, so name no more as examples.")
+        return _spread([by_seed[parse(seed)] for seed in listed(seeds)] or self.tasks, count)
+
+    def offer(self, task: JudgedTask, terms: Iterable[str]) -> list[str]:
+        """Say how many of the terms have no verdict, and return them.
+
+        On the user's own posts, they are also made a labelling task.
+        """
+        verdicts = task.verdict(dict.fromkeys(terms))
+        unjudged = list(verdicts.index[verdicts == UNLABELLED])
+        if unjudged:
+            print(f"{task.seed}: {len(unjudged)} of {len(verdicts)} terms are unjudged.")
+        if unjudged and self.corpus is None:
+            name = name_for(self.archive, task.seed, "unjudged")
+            draw_terms(name, unjudged, task.seed, archive=self.archive)
+            print(f'  Judge them with `torhid app --label {name}`, add "{name}" to `labels`, and run again.')
+        return unjudged
 
     def __repr__(self) -> str:
         seeds = ", ".join(f"{task.seed} ({task.seeded.sum():,} posts)" for task in self.tasks)
@@ -107,110 +78,132 @@ class Experiment(Results):
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def listed(value: Any) -> list[Any]:
-    """Make a list of a parameter, since ``papermill -p`` can give only one value.
-
-    >>> listed("#flood"), listed([5, 10])
-    (['#flood'], [5, 10])
-    """
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
 def set_up(
     posts: Any,
     seeds: str | Sequence[str] | None = None,
     labels: Any = None,
     out: str | PathLike[str] | None = None,
     needs_labels: bool = True,
+    *,
+    reading: Mapping[str, Any] | None = None,
+    full: bool = True,
+    usual_seeds: Sequence[str] = (),
+    look_seeds: int | None = None,
 ) -> Experiment:
     """Turn a notebook's parameters into posts, tasks and judges.
 
     Parameters
     ----------
-    posts : str, or anything that `torhid.read` takes
-        One of `torhid.datasets.NAMES`, or the user's own posts.
+    posts, reading
+        See `torhid.notebook.open_posts`.
     seeds : str or list of str, optional
-        By default those that `labels` are about, or else all of the corpus's.
+        By default those that `labels` are about, or else the corpus's.
     labels : str, list of str, or mapping of seed to those, optional
-        Labelling tasks in ``data/labeled/``, of posts or of terms. Each serves the seed that it is about,
-        unless a mapping says which, in place of the corpus's own labels.
-    out : path, optional
+        Labelling tasks in ``data/labeled/``, of posts or of terms, or columns of the posts, such as
+        ``"relevant"`` or ``"event is flood"``. A task serves the seed that it is about, unless a mapping
+        says which. They take the place of a corpus's own labels.
+    out, full
         See `Results`.
     needs_labels : bool
         Whether a seed that nothing judges is an error.
-
-    Examples
-    --------
-    >>> task = set_up("sample", "#preterm").tasks[0]
-    >>> task.score(task.seeded)["added"]
-    0
+    usual_seeds : list of str
+        The default seeds, for a corpus that has them all.
+    look_seeds : int, optional
+        How many of a corpus's default seeds a quick look takes.
     """
-    corpus = datasets.load(posts) if isinstance(posts, str) and posts in datasets.NAMES else None
-    archive = read(posts) if corpus is None else corpus.archive
-    known = {parse(task.seed): task for task in (corpus.tasks if corpus else ())}
-    given = _label_tasks(labels)
-    if seeds is None:
-        seeds = [seed for seed, _ in given] or [task.seed for task in known.values()]
+    posts = "sample" if posts is None else posts
+    corpus = datasets.load(posts) if is_corpus(posts) else None
+    if corpus and reading:
+        raise TorhidError(f"`reading` is for your own files, and {posts} is a corpus. Leave it empty.")
+    archive = corpus.archive if corpus else open_posts(posts, reading)
+    given = _labels(labels, archive)
+    usual = []
+    if seeds is None and not (seeds := [seed for seed, _ in given if seed]) and corpus:
+        usual = [task.seed for task in corpus.tasks]
+        usual = list(usual_seeds) if usual_seeds and set(usual_seeds) <= set(usual) else usual
+        fewer = usual[:look_seeds] if usual == list(usual_seeds) else _spread(usual, look_seeds or len(usual))
+        seeds = usual if full else list(dict.fromkeys(fewer))
     wanted = {parse(seed): str(seed) for seed in listed(seeds)}
-    if not wanted:
-        raise TorhidError('Name the seeds, like seeds: ["#flood"].')
-    for about, each in given:
-        if parse(about) not in wanted:
-            raise TorhidError(
-                f"The labels of {each.name} are about {about}, which is not in `seeds`. Add it, or say which "
-                f'seed they serve: labels: {{"#seed": {each.name}}}.'
-            )
+    _check_served(given, list(wanted.values()))
     tasks, judges = [], []
     for query, seed in wanted.items():
-        task = JudgedTask(archive, seed, seed, archive.mask(query), *np.zeros((2, len(archive)), bool))
-        if not task.seeded.any():
-            raise TorhidError(f"No post has {query}. Set `seeds` to hashtags that these posts have.")
-        own = [each for about, each in given if parse(about) == query]
-        if corpus and query in known and not any(each.scheme.unit == "post" for each in own):
-            event = known[query].event
-            task = replace(task, event=event, on_topic=corpus.on_topic(event), judged=~task.judged)
-            judges.append(f"for posts, the labels of {corpus.name} ({corpus.credit})")
-        for each in own:
-            task = _with_labels(task, each)
-            judges.append(f"for {each.scheme.unit}s on {seed}, {', '.join(each.annotators)} in {each.name}")
-            if matching := each.definition["design"].get("matching"):
-                judges.append(f"{each.name} was drawn from {matching} alone, so scores are of those posts")
+        own = [each for about, each in given if about is None or parse(about) == query]
+        task, credits = _judged(seed, archive, corpus, own)
         if needs_labels and not (own or task.judged.any()):
             raise TorhidError(
-                f"No labels say which posts are about {seed}. Label a sample in the labelling notebook, and "
-                "give its name as `labels`."
+                f"No labels say which posts are about {seed}. Set `labels` to a column of your file, or to "
+                "a task from the labelling notebook."
             )
         tasks.append(task)
-    if any(task.judged.any() and not task.verdicts for task in tasks):
-        judges.append("where no one judged terms, one is relevant if 80% of its labelled posts are on topic")
-    return Experiment(archive, tasks, "; ".join(dict.fromkeys(judges)) or "none", out)
+        judges += credits
+    if any(task.judged.any() for task in tasks):
+        judges.append("a term that no one judged takes its verdict from its labelled posts")
+    experiment = Experiment(tasks, "; ".join(dict.fromkeys(judges)) or "none", corpus, out, full)
+    if usual:
+        experiment.grid(None, look=seeds, full=usual)
+    return experiment
 
 
-def _label_tasks(labels: Any) -> list[tuple[str, Task]]:
-    """Open the labelling tasks, each beside the seed that it serves."""
-    if isinstance(labels, Mapping):
-        return [(seed, Task(name)) for seed, names in labels.items() for name in listed(names)]
-    return [(task.about, task) for task in map(Task, listed(labels or []))]
+def _spread(items: Sequence[T], count: int) -> list[T]:
+    return [items[round(place)] for place in np.linspace(0, len(items) - 1, count)]
 
 
-def _with_labels(task: JudgedTask, labelled: Task) -> JudgedTask:
-    if labelled.is_audit:
+def _labels(labels: Any, archive: Archive) -> list[tuple[str | None, Labels]]:
+    """Open the labels, each beside the seed that it serves, which a column does not tell."""
+    columns = {name for part in archive.parts for name in part.read(rows=np.arange(0)).columns}
+
+    def opened(name: str) -> Labels:
+        if exists(name) and name in columns:
+            raise TorhidError(f"{name} is both a column and a task. Write data/labeled/{name} for the task.")
+        if exists(name):
+            return Task(name)
+        if column_and_value(name)[0] in columns:
+            return name
+        tasks = ", ".join(sorted(file.parent.name for file in home().glob(f"*/{TASK_FILE}"))) or "none"
         raise TorhidError(
-            f"{labelled.name} is an audit, drawn unevenly from one dataset, so scores on it would be biased. "
-            "Label a random sample in the labelling notebook."
+            f"{name!r} is neither a labelling task (there are: {tasks}) nor a column of the posts (they "
+            f"have: {', '.join(sorted(columns - set(SCHEMA))) or 'none of their own'})."
         )
-    if not labelled.outcomes():
-        raise TorhidError(f"No one has labelled anything in {labelled.name} yet.")
-    if labelled.scheme.unit != "post":
-        verdicts = {judge: dict(said) for judge, said in task.verdicts.items()}
-        for term, votes in labelled.votes().items():
-            for judge, decision in votes.items():
-                verdicts.setdefault(judge, {})[term] = decision.label
-        return replace(task, verdicts=verdicts)
-    relevance = labelled.relevance(task.archive)
-    on_topic, judged = task.on_topic.copy(), task.judged.copy()
-    for post, row in task.archive.rows_of(relevance).items():
-        if judged[row] and on_topic[row] != relevance[post]:
-            raise TorhidError(f"{labelled.name} and another task disagree on post {post}. Use one of them.")
-        on_topic[row], judged[row] = relevance[post], True
-    return replace(task, on_topic=on_topic, judged=judged)
+
+    if isinstance(labels, Mapping):
+        return [(seed, opened(str(name))) for seed, names in labels.items() for name in listed(names)]
+    found = [opened(str(name)) for name in listed(labels or [])]
+    return [(each.about if isinstance(each, Task) else None, each) for each in found]
+
+
+def _check_served(given: Sequence[tuple[str | None, Labels]], seeds: Sequence[str]) -> None:
+    if not seeds:
+        raise TorhidError('Name the seeds, like ["#flood"].')
+    for about, each in given:
+        name = each.name if isinstance(each, Task) else each
+        advice = f'say which seed they serve: {{"{seeds[0]}": "{name}"}}.'
+        if about is None and len(seeds) > 1:
+            raise TorhidError(f"The labels in {name} cannot be about all the seeds. In `labels`, {advice}")
+        if about is not None and parse(about) not in map(parse, seeds):
+            raise TorhidError(
+                f"The labels of {name} are about {about}, which is not in `seeds`. Add it, or {advice}"
+            )
+
+
+def _judged(
+    seed: str, archive: Archive, corpus: datasets.Corpus | None, labels: Sequence[Labels]
+) -> tuple[JudgedTask, list[str]]:
+    """Give a seed its labels, and say whose they are."""
+    task = JudgedTask(archive, seed, seed, archive.mask(seed), *np.zeros((2, len(archive)), bool))
+    if not task.seeded.any():
+        raise TorhidError(f"No post has {parse(seed)}. Set `seeds` to hashtags that these posts have.")
+    credits = []
+    for each in labels:
+        if isinstance(each, str):
+            task = task.with_column(each)
+            credits.append(f"for posts on {seed}, the column {each}")
+            continue
+        task = task.with_task(each)
+        credits.append(f"for {each.scheme.unit}s on {seed}, {', '.join(each.annotators)} in {each.name}")
+        if matching := each.definition["design"].get("matching"):
+            credits.append(f"{each.name} was drawn from {matching} alone, so scores are of those posts")
+    events = [each.event for each in (corpus.tasks if corpus else ()) if parse(each.seed) == parse(seed)]
+    if corpus and events and not task.judged.any():
+        task = replace(task, event=events[0], on_topic=corpus.on_topic(events[0]), judged=~task.judged)
+        credits.append(f"for posts, the labels of {corpus.name} ({corpus.credit})")
+    return task, credits

@@ -20,13 +20,6 @@ _UNQUOTED_TAG = re.compile(
 )
 
 
-def study_folder() -> Path | None:
-    """Return the nearest folder, from the current one up, that has ``experiments/`` and ``notebooks/``."""
-    here = Path.cwd()
-    wanted = ("experiments", "notebooks")
-    return next((each for each in (here, *here.parents) if all((each / n).is_dir() for n in wanted)), None)
-
-
 def find_experiments(root: Path, names: Sequence[str] = ()) -> list[Path]:
     """Return the files of the named experiments, or of all. A name may hold wildcards, or be the file's."""
     files = sorted(file for file in (root / "experiments").iterdir() if file.suffix in (".yml", ".yaml"))
@@ -54,6 +47,12 @@ class ExperimentFile:
     notebook: Path
     parameters: dict[str, Any]
     quick: dict[str, Any] | None
+    has_switch: bool
+
+    def parameters_for(self, quick: bool) -> dict[str, Any]:
+        """Return what to give the notebook. Its full grid is run unless the run is quick or the file says."""
+        switch = {"full": not quick} if self.has_switch else {}
+        return switch | self.parameters | (switch | (self.quick or {}) if quick else {})
 
     @classmethod
     def read(cls, file: Path) -> Self:
@@ -77,7 +76,8 @@ class ExperimentFile:
             if name not in known:
                 advice = _advice(str(name), known, f"It can set: {', '.join(known)}.")
                 raise TorhidError(f"{file.name} cannot set {name!r} in {notebook.name}. {advice}")
-        return cls(str(content.get("title", "")), notebook, parameters, None if quick is False else quick)
+        title = str(content.get("title", ""))
+        return cls(title, notebook, parameters, None if quick is False else quick, "full" in known)
 
 
 def _load(file: Path) -> dict[str, Any]:

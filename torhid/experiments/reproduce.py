@@ -14,11 +14,11 @@ from typing import Any
 
 import yaml
 
-from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.experiments.experiment_files import ExperimentFile
+from torhid.experiments.record import RECORD, read_record, write_record
+from torhid.study_folder import dated_folder
 
-RECORD = "run.json"
 # Notebooks run side by side, and sums over threads need not be the same on every machine.
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"], "1"
@@ -36,16 +36,17 @@ class Outcome:
 
 
 def reproduce(
-    files: Sequence[Path], quick: bool, jobs: int, watch: Callable[[list[str]], None]
+    files: Sequence[Path], quick: bool, replace: bool, jobs: int, watch: Callable[[list[str]], None]
 ) -> Iterator[Outcome]:
     """Run the experiments of these YAML files, and yield each outcome as it comes. A failure stops no other.
 
     Results go to ``experiments/results/NAME``, or with `quick` to ``experiments/quick/NAME``. Earlier ones
-    are replaced only once the notebook has ended well. `watch` is told every second which are running.
+    are replaced only once the notebook has ended well. If they had other parameters they stay, unless
+    `replace`, and the new ones get a folder in ``out/experiments``. `watch` is told every second which run.
     """
     workers = ThreadPoolExecutor(jobs)
     try:
-        pending = {workers.submit(_attempt, file, quick): file.stem for file in files}
+        pending = {workers.submit(_attempt, file, quick, replace): file.stem for file in files}
         while pending:
             watch([name for future, name in pending.items() if future.running()])
             for finished in wait(pending, 1, FIRST_COMPLETED).done:
@@ -55,28 +56,32 @@ def reproduce(
         workers.shutdown(cancel_futures=True)
 
 
-def _attempt(file: Path, quick: bool) -> Outcome:
+def _attempt(file: Path, quick: bool, replace: bool) -> Outcome:
     started = time.monotonic()
     try:
-        folder = _run(file, quick)
+        folder = _run(file, quick, replace)
     except (TorhidError, OSError) as error:
         return Outcome(file.stem, time.monotonic() - started, problem=str(error))
     return Outcome(file.stem, time.monotonic() - started, folder)
 
 
-def _run(file: Path, quick: bool) -> Path | None:
+def _run(file: Path, quick: bool, replace: bool) -> Path | None:
     experiment = ExperimentFile.read(file)
-    overrides = experiment.quick if quick else {}
-    if overrides is None:
+    if quick and experiment.quick is None:
         return None
-    parameters, kind = experiment.parameters | overrides, "quick" if quick else "results"
+    given, kind = experiment.parameters_for(quick), "quick" if quick else "results"
     # Executed notebooks show real posts, so they stay in the cache, which is never committed.
     executed = file.parent / ".cache" / "executed" / kind / f"{file.stem}.ipynb"
     executed.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=executed.parent) as staging:
-        _execute(experiment.notebook, executed, parameters | {"out": staging})
+        _execute(experiment.notebook, executed, given | {"out": staging})
+        # The notebook's own record has its defaults too, which may have been edited.
+        parameters = read_record(Path(staging)).get("parameters", given)
         folder = file.parent / kind / file.stem
-        _publish(Path(staging), folder, {"notebook": experiment.notebook.name, "parameters": parameters})
+        if not (quick or replace or read_record(folder).get("parameters", parameters) == parameters):
+            folder = dated_folder(file.parent.parent / "out" / "experiments", file.stem)
+        files = _move_in(Path(staging), folder)
+        write_record(folder, notebook=experiment.notebook.name, parameters=parameters, files=files)
     return folder
 
 
@@ -119,19 +124,14 @@ def _last_cell(executed: Path) -> tuple[str, str | None]:
     return f"cell {len(started)} ({opening})", next(errors, None)
 
 
-def _publish(staging: Path, folder: Path, record: dict[str, Any]) -> None:
+def _move_in(staging: Path, folder: Path) -> list[str]:
     """Move new results in, and remove those of the last run alone: other files there are the user's."""
-    made = sorted(file.name for file in staging.iterdir())
-    try:
-        earlier = json.loads((folder / RECORD).read_bytes())["files"]
-    except (FileNotFoundError, ValueError, KeyError):
-        earlier = []
+    made = sorted(file.name for file in staging.iterdir() if file.name != RECORD)
+    earlier = read_record(folder).get("files", [])
     folder.mkdir(parents=True, exist_ok=True)
     for name in made:
         (staging / name).replace(folder / name)
     for file in list(folder.iterdir()):
         if file.name in earlier and file.name not in made:
             file.unlink()
-    text = json.dumps(record | {"files": made}, indent=1, ensure_ascii=False)
-    with replacing(folder / RECORD) as written:
-        written.write(f"{text}\n".encode())
+    return made

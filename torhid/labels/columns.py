@@ -16,7 +16,7 @@ from torhid.labels.task_file import Place, check_size
 from torhid.posts import SCHEMA
 from torhid.readers.ids import MISSING
 
-_ROW = "torhid_row"
+ROW = "torhid_row"
 # "None" and "-" may well be labels.
 _EMPTY = [cell for cell in MISSING if cell not in ("None", "-")]
 
@@ -62,7 +62,7 @@ def import_labels(
     opened = Task.start(task, scheme, about, {"imported": True})
     # A post that the task has under an earlier id stays one item.
     items = {row: item for item, row in opened.rows(archive).items()}
-    table = table.with_columns(id=pl.Series(map(items.get, table[_ROW], table["id"])))
+    table = table.with_columns(id=pl.Series(map(items.get, table[ROW], table["id"])))
     opened.add(table["id"], table["text"])
     posts.remember(opened, archive)
     for column, annotator in whose.items():
@@ -87,7 +87,7 @@ def labelled_cells(archive: Archive, columns: list[str]) -> pl.DataFrame:
     labelled = (
         pl.concat(parts, how="diagonal_relaxed")
         .with_columns(pl.when(~cells.is_in(_EMPTY)).then(cells))
-        .with_row_index(_ROW)
+        .with_row_index(ROW)
         .filter(pl.any_horizontal(pl.col(columns).is_not_null()))
     )
     if labelled.is_empty():

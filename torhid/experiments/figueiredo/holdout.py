@@ -11,7 +11,7 @@ from torhid.errors import TorhidError
 from torhid.evaluation.scoring import post_scores
 from torhid.expansion import expand
 from torhid.experiments.cache import Cache
-from torhid.experiments.experiment import JudgedTask
+from torhid.experiments.judges import JudgedTask
 from torhid.methods.figueiredo.classifier import TEXT, train, with_or_without_sign
 from torhid.methods.figueiredo.settings import SharedSettings
 from torhid.query import parse

@@ -17,7 +17,7 @@ from torhid.datasets import Corpus
 from torhid.errors import TorhidError
 from torhid.evaluation.polarity import SIGNS, balance
 from torhid.expansion import Topic
-from torhid.experiments.experiment import listed
+from torhid.experiments.parameters import listed
 from torhid.labels import Task
 from torhid.query import parse
 from torhid.stop_words import stop_words

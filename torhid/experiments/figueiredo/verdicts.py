@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from torhid.experiments.experiment import BY_POSTS, JudgedTask
+from torhid.experiments.judges import BY_POSTS, JudgedTask
 
 VERDICTS = ["relevant", "contextual", "neutral", "irrelevant", "unlabelled"]
 
