@@ -63,7 +63,7 @@ def scores(pool: str, variants: dict[str, dict[str, Any]]) -> Iterator[dict[str,
             settings = AutoSettings(**changes)
             changed = lay(trial, settings) if _EARLY & changes.keys() else replace(work, settings=settings)
             model = Model("auto", work.core.request, changed.scorer)
-            yield {"pool": pool, "variant": name, **trial.scores(model.keeps(model.scores(trial.archive)))}
+            yield {"pool": pool, "variant": name, **trial.score(model.keeps(model.scores(trial.archive)))}
 
 
 def main() -> None:

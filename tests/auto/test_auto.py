@@ -124,7 +124,7 @@ def test_directions_change_the_result(corpus, topic):
 
 @pytest.mark.slow
 def test_labels_teach_beyond_the_labelled_posts(corpus, topic):
-    trial = benchmark.Trial("#preterm", corpus.archive, corpus.on_topic("preterm"))
+    trial = benchmark.Trial.of("#preterm", corpus.archive, corpus.on_topic("preterm"))
     taught = trial.answered(topic, rounds=3)
     unlabelled = np.ones(len(corpus), bool)
     unlabelled[list(corpus.archive.rows_of(taught.request.labels).values())] = False

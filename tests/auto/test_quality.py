@@ -21,7 +21,7 @@ def trial(pool, seed):
 
 def scores(pool, seed, **settings):
     own = trial(pool, seed)
-    return own.scores(own.run(**settings).kept)
+    return own.score(own.run(**settings).kept)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_answers_improve_a_theme():
     own = trial("issues", "#prolife")
     topic = own.run()
     alone, decided, answered = (
-        own.scores(each.kept)["f1"] for each in (topic, own.decided(topic), own.answered(topic))
+        own.score(each.kept)["f1"] for each in (topic, own.decided(topic), own.answered(topic))
     )
     assert decided > alone + 0.05 and answered > max(alone + 0.1, 0.8)
 

@@ -1,7 +1,7 @@
 """The benchmark's protocol: the stress variants of a pool, and one method's scores on one task."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,36 +9,24 @@ import polars as pl
 
 from torhid.archive import Archive
 from torhid.datasets.corpus import Corpus, CorpusTask
-from torhid.evaluation.scoring import hashtag_scores, post_scores
+from torhid.evaluation.scoring import hashtag_scores
 from torhid.expansion import Topic, expand
+from torhid.experiments.judges import JudgedTask
 from torhid.experiments.rival import bertopic_clusters as bertopic_clusters
 from torhid.experiments.rival import seed_clusters as seed_clusters
 from torhid.progress import track
-from torhid.tokens import Mask
 
 SPAM_COPIES = 500
 #: An event's file is small if it has less than this share of the largest one's posts.
 _SMALL = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A seed, the posts to find its topic in, and the truth about those of them that are `judged`."""
-
-    seed: str
-    archive: Archive
-    on_topic: Mask
-    judged: Mask | None = None
-
-    def scores(self, kept: Mask) -> dict[str, float]:
-        """Score a dataset."""
-        return post_scores(kept, self.on_topic, self.archive.mask(self.seed), self.judged)
+class Trial(JudgedTask):
+    """A task that the benchmark runs methods on, and plays the user for."""
 
     def hashtag_scores(self, hashtags: list[str]) -> dict[str, float]:
         """Judge the top 15 of a ranked list."""
-        return hashtag_scores(
-            self.archive, hashtags, self.on_topic, self.archive.mask(self.seed), judged=self.judged
-        )
+        return hashtag_scores(self.archive, hashtags, self.on_topic, self.seeded, judged=self.judged)
 
     def answered(self, topic: Topic, rounds: int = 5, questions: int = 20) -> Topic:
         """Play the person: answer the topic's questions from the gold labels, and refit after each round."""
@@ -61,7 +49,7 @@ class Trial:
 
 def plain(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Trial | None:
     """The pool as it is."""
-    return Trial(task.seed, pool.archive, pool.on_topic(task.event))
+    return Trial.of(task.seed, pool.archive, pool.on_topic(task.event))
 
 
 def _collections(pool: Corpus) -> pl.Series:
@@ -114,7 +102,9 @@ def spammed(pool: Corpus, task: CorpusTask, random: np.random.Generator) -> Tria
         id="spam-" + pl.int_range(pl.len()).cast(pl.String), text=pl.col("text") + f" {added}"
     )
     archive = Archive([*pool.archive.parts, *Archive.of(spam).parts])
-    return Trial(task.seed, archive, np.pad(on_topic, (0, SPAM_COPIES)), np.arange(len(archive)) < len(pool))
+    return Trial.of(
+        task.seed, archive, np.pad(on_topic, (0, SPAM_COPIES)), np.arange(len(archive)) < len(pool)
+    )
 
 
 Variant = Callable[[Corpus, CorpusTask, np.random.Generator], Trial | None]

@@ -189,7 +189,7 @@ def _judged(
     seed: str, archive: Archive, corpus: datasets.Corpus | None, labels: Sequence[Labels]
 ) -> tuple[JudgedTask, list[str]]:
     """Give a seed its labels, and say whose they are."""
-    task = JudgedTask(archive, seed, seed, archive.mask(seed), *np.zeros((2, len(archive)), bool))
+    task = JudgedTask.of(seed, archive, *np.zeros((2, len(archive)), bool))
     if not task.seeded.any():
         raise TorhidError(f"No post has {parse(seed)}. Set `seeds` to hashtags that these posts have.")
     credits = []

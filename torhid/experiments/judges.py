@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from statistics import multimode
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,12 @@ class JudgedTask:
     judged: Mask
     verdicts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     settled: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, seed: str, archive: Archive, on_topic: Mask, judged: Mask | None = None) -> Self:
+        """Make the task of a seed whose posts all have labels, or those that are `judged`."""
+        known = np.ones(len(archive), bool) if judged is None else judged
+        return cls(archive, seed, seed, archive.mask(seed), on_topic, known)
 
     def score(self, kept: Mask) -> dict[str, float]:
         """Score a dataset on the posts that have labels. See `post_scores`."""
