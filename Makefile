@@ -12,9 +12,11 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(PYTEST_ARGS)
 
-# The tests that are not marked slow: the loop to run while changing code.
+# The tests that are not marked slow: the loop to run while changing code. Each worker has one core,
+# on which more threads only cost time.
 quick: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow' $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 \
+		$(BIN)/pytest --numprocesses 2 --dist loadfile -p remembered_vectors -m 'not slow' $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -13,6 +14,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"browser", "real_data", "real_formats"} & set(item.fixturenames):
             item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    # Hypothesis and pytest force collections, each of which would walk all that the libraries hold.
+    gc.freeze()
 
 
 def pytest_sessionfinish(session):

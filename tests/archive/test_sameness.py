@@ -49,6 +49,7 @@ DIFFERENT = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pair", "kept"), [(pair, 1) for pair in SAME] + [(pair, 2) for pair in DIFFERENT])
 def test_equal_ids_merge_only_the_same_post(pair, kept, tmp_path):
     frames = [pl.DataFrame([each]) for each in pair]

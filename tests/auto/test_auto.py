@@ -111,6 +111,7 @@ def test_one_voice_cannot_nominate_a_term(corpus, kind):
         assert found.kept[len(corpus) :].sum() == len(texts)
 
 
+@pytest.mark.slow
 def test_directions_change_the_result(corpus, topic):
     archive = corpus.archive
     accepted = topic.refine(accept="#cerebralpalsy")

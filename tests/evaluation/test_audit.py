@@ -228,6 +228,7 @@ def test_the_paragraph_is_made_of_the_audits_own_facts(tmp_path, topic, truth):
     assert audit.sample()["weight"].sum() == pytest.approx(len(topic.archive))
 
 
+@pytest.mark.slow
 def test_the_paragraph_says_who_labelled_how_many_and_how_disputes_ended(tmp_path, topic, truth):
     audit = answer(Audit(tmp_path / "a", topic, 100), truth)
     relevant = [item for item, label in audit.task.outcomes().items() if label == "relevant"][:4]

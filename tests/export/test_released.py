@@ -110,6 +110,7 @@ def test_a_group_is_decided_on_the_saved_model_and_a_term_fits_todays_method(pla
     assert torhid.rerun(refitted.save("anew")).kept.tolist() == refitted.kept.tolist()
 
 
+@pytest.mark.slow
 def test_a_file_whose_texts_are_now_mended_gives_the_same_posts_and_says_so(plain_pages):
     topic = torhid.rerun("mended")
     assert sorted(topic.posts["id"]) == sorted(pd.read_parquet("mended/posts.parquet")["id"])

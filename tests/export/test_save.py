@@ -43,6 +43,7 @@ def test_every_file_is_written_and_says_what_the_topic_says(tmp_path, contents):
     assert torhid.load(out).score(topic.archive)["kept"].sum() == len(topic)
 
 
+@pytest.mark.slow
 def test_the_files_do_not_depend_on_the_order_or_the_parts_of_the_input(tmp_path, monkeypatch, plain_pages):
     frame = torhid.sample().to_polars().head(6_000)
     shuffled = frame[np.random.default_rng(0).permutation(len(frame))]

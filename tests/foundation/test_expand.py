@@ -79,6 +79,7 @@ def test_a_direction_that_matches_nothing_is_named(archive):
     assert "the seed #preemei or the exclusion #giveawy," in topic.notices[0]
 
 
+@pytest.mark.slow
 def test_a_term_stays_listed_unless_it_is_excluded_or_rejected_itself(archive):
     topic = torhid.expand("#preterm", archive, exclude="#nicu #neonatal", reject="preemie").refine(
         accept="#preemie"
@@ -86,6 +87,7 @@ def test_a_term_stays_listed_unless_it_is_excluded_or_rejected_itself(archive):
     assert {"#nicu", "#preemie"} <= set(topic.hashtags["hashtag"])
 
 
+@pytest.mark.slow
 def test_a_placeholder_author_costs_no_terms(archive):
     topic = torhid.expand("#preterm", archive.to_pandas()[["id", "text"]].assign(author="[deleted]"))
     assert "#nicu" in set(topic.hashtags["hashtag"])

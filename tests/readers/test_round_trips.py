@@ -64,6 +64,7 @@ def test_our_exports_read_back_as_the_same_posts(rows, write):
     assert read_back(lambda path: write(posts, path)).to_polars().rows() == posts.rows()
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.lists(WORDS, min_size=1, max_size=8),

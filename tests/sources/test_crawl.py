@@ -19,6 +19,7 @@ class Counted:
         return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget", [7, 600])
 def test_the_budget_is_kept_and_few_posts_come_twice(budget):
     source = Counted(SAMPLE.archive)

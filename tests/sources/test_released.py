@@ -27,6 +27,7 @@ def column(folder, name):
     return sorted(torhid.read(folder).to_polars()[name])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "service", "terms"),
     [

@@ -113,6 +113,7 @@ def test_a_studys_constants_outlive_the_form_which_has_no_boxes_for_them():
     assert (explorer.topic.settings.softness, explorer.topic.settings.hashtags) == (0.3, 2)
 
 
+@pytest.mark.slow
 def test_the_slider_previews_exactly_what_each_cutoff_keeps():
     explorer = Explorer(seed=["#guncontrol", "#gunsense"])
     assert explorer.view["at_least"] == [len(explorer.topic.with_cutoff(n / 100)) for n in range(1, 101)]
@@ -149,6 +150,7 @@ def test_labels_follow_their_posts_into_other_files_and_never_their_ids_alone():
     assert (ids(explorer.topic), ids(rerun("explorations/flood"))) == ({"1", "2"}, {"1", "2", "3"})
 
 
+@pytest.mark.slow
 def test_two_tabs_on_one_study_both_keep_their_decisions():
     decide(Explorer(seed="#preterm", method="seed"), {"#a": "reject"})
     one, other = (Explorer(study="explorations/preterm") for _ in range(2))
