@@ -3,9 +3,11 @@
 import csv
 import os
 import sys
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from torhid.atomic import replacing
 from torhid.errors import TorhidError
 
 MANIFEST = Path(__file__).with_name("manifest.csv")
@@ -39,12 +41,10 @@ def data_folder() -> Path:
 
 def fetch(entry: Entry) -> Path:
     """Return a file whose checksum is right, downloading it if it is not there yet."""
-    import pooch
-
     path = data_folder() / entry.file
     if not path.exists():
         download(entry.url, entry.sha256, path)
-    elif pooch.file_hash(path) != entry.sha256:
+    elif sha256(path.read_bytes()).hexdigest() != entry.sha256:
         raise TorhidError(f"{path} differs from the published file. Move it away to download a new copy.")
     return path
 
@@ -54,14 +54,19 @@ def lines_of(entry: Entry) -> list[str]:
     return fetch(entry).read_text(encoding="utf-8").removesuffix("\n").split("\n")
 
 
-def download(url: str, sha256: str | None, path: Path, wanted: Path | None = None) -> None:
+def download(url: str, checksum: str | None, path: Path, wanted: Path | None = None) -> None:
     """Download a file whole or not at all. `wanted` is the file to tell the user of, if not this one."""
-    import pooch
+    import requests
 
     print(f"Downloading {url}", file=sys.stderr)
-    pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(url, sha256, path.name, path.parent)
+        reply = requests.get(url, timeout=30)
+        reply.raise_for_status()
+        if checksum not in (None, sha256(reply.content).hexdigest()):
+            raise ValueError(url)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(reply.content)
     except (OSError, ValueError) as error:
         cause = type(error).__name__ if isinstance(error, OSError) else "the checksum is wrong"
         raise TorhidError(
