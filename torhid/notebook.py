@@ -13,16 +13,31 @@ from torhid.reading import read
 from torhid.study_folder import new_folder as new_folder
 from torhid.study_folder import study_folder
 
+# It waits for JupyterLab's own scrolling to end.
+_SCROLL = 'setTimeout(() => element.scrollIntoView({block: "center"}), 700)'
+
 
 def begin() -> None:
-    """Make paths start at the study folder, and have tables show their cells whole."""
+    """Make paths start at the study folder, show tables' cells whole, and bring errors into view."""
     import pandas as pd
+    from IPython.core.getipython import get_ipython
 
     os.chdir(study_folder() or Path.cwd())
     pd.set_option("display.max_colwidth", None)
     pd.set_option("display.max_columns", None)
     # MathJax would read the dollar signs in posts as formulas.
     pd.set_option("display.html.use_mathjax", False)
+    # JupyterLab sets this name, and papermill does not.
+    if (shell := get_ipython()) and "JPY_SESSION_NAME" in os.environ:
+        shell.events.register("post_run_cell", _scroll_to_error)
+
+
+def _scroll_to_error(result: Any) -> None:
+    # Run All jumps to the last cell, and stays there when an earlier one fails.
+    if result and not result.success:
+        from IPython.display import display
+
+        display({"application/javascript": _SCROLL}, raw=True)  # type: ignore[no-untyped-call]
 
 
 def is_corpus(posts: object) -> bool:
