@@ -19,6 +19,7 @@ import time
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from queue import SimpleQueue
 
 from generated import COMMON
 from scale import HERE, TORHID, generated_posts, machine, print_row, run
@@ -116,19 +117,22 @@ def widget_steps(case):
         widget._handle_custom_msg(request, [])
 
     def ask(action, **options):
-        replies = []
-        explorer.send = lambda reply, buffers=None: replies.append(reply)
+        replies = SimpleQueue()
+        explorer.send = lambda reply, buffers=None: "more" in reply or replies.put(reply)
         click(explorer, {"id": "1", "action": action, "options": options})
-        if "error" in replies[-1]:
-            raise RuntimeError(replies[-1]["error"])
+        if replies.get().get("failed"):
+            raise RuntimeError(explorer.message["text"])
+
+    def decide(**decision):
+        ask("decide", subject=explorer.view["subject"], decisions=[decision])
 
     explorer = Explorer(case.posts, folder=case.folder / "explorations")
-    yield "explorer: explore", partial(ask, "explore", **explorer.asked | {"seed": case.seed})
+    yield "explorer: explore", partial(ask, "explore", **explorer.view["form"] | {"seed": case.seed})
     term, post = explorer.topic.hashtags["hashtag"][0], explorer.topic.left_out(1)["id"][0]
-    yield "explorer: move the cut-off", partial(ask, "decide", terms={}, labels={}, cutoff=0.7)
-    yield "explorer: reject a term", partial(ask, "decide", terms={term: "reject"}, labels={})
-    yield "explorer: label a post", partial(ask, "decide", terms={}, labels={post: True})
-    yield "explorer: undo", partial(ask, "undo")
+    yield "explorer: move the cut-off", partial(decide, cutoff=0.7)
+    yield "explorer: reject a term", partial(decide, terms={term: "reject"})
+    yield "explorer: label a post", partial(decide, labels={post: True})
+    yield "explorer: undo", partial(decide, undo=True)
     yield "explorer: download", partial(ask, "download")
     draw = partial(draw_posts, case.folder / "task", case.archive, case.seed, size=LABELS)
     yield f"labeller: draw {LABELS} posts", draw

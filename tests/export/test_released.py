@@ -8,6 +8,7 @@ import pandas as pd
 import papermill
 import pytest
 from click.testing import CliRunner
+from widgets.asking import decide
 
 import torhid
 from torhid import TorhidError
@@ -134,7 +135,7 @@ def test_a_saved_model_that_keeps_other_posts_is_refused():
 def test_the_explorer_opens_the_results_and_its_own_study_gives_its_posts_again():
     explorer = Explorer(study="results")
     assert is_as_released(explorer.topic) and FROM_THE_MODEL in explorer.view["notices"][0]
-    explorer._decide({}, {}, {}, cutoff=0.9)
+    decide(explorer, cutoff=0.9)
     assert torhid.rerun("explorations/preterm").kept.tolist() == explorer.topic.kept.tolist()
 
 
@@ -147,6 +148,6 @@ def test_the_explorer_leaves_an_exploration_of_the_earlier_method_as_it_was():
     )
     explorer = Explorer(study=earlier)
     assert says(explorer.topic, "method auto has changed") and len(explorer.view["terms"]) == 3
-    explorer._decide({"nicu": "reject"}, {}, {})
+    decide(explorer, terms={"nicu": "reject"})
     assert earlier.read_text() == before
     assert torhid.rerun("explorations/preterm-2").kept.tolist() == explorer.topic.kept.tolist()

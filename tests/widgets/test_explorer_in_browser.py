@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 from sources.servers import XServer
 from sources.servers.local import invent
-from widgets.app import PATIENCE, explore, open_app, settle, start_app
+from widgets.app import PATIENCE, explore, kept, open_app, press, settle, start_app
 
 MARKUP = '<img src=x onerror="window.ran=1"><b>bold</b> $x^2$ and $y$'
 
@@ -20,15 +20,6 @@ def app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app")
     with start_app(folder, env=os.environ | XServer.keys) as address:
         yield folder, address
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).click()
-    settle(page)
-
-
-def kept(page):
-    return int(page.locator(".totals .kept b").inner_text().replace(",", ""))
 
 
 def centre(locator):
@@ -109,13 +100,13 @@ def test_the_app_goes_from_seed_to_download(app, browser):
         0.9,
         [False, True, True],
     )
-    command = page.locator(".result code").inner_text().split()
+    command = page.locator(".footnotes code").inner_text().split()
     subprocess.run([sys.executable, "-m", *command, "--out", "again"], cwd=folder, check=True)
     assert set(pl.read_parquet(folder / "again" / "posts.parquet")["id"]) == posts
 
     kernel = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
     page.reload()
-    press(page, "preterm")
+    page.locator(".group").first.wait_for()
     assert page.request.get(urljoin(address, f"/api/kernels/{kernel}")).status == 404
     assert kept(page) == len(posts)
     assert (hosts - {None}, faults) == ({"127.0.0.1"}, [])
@@ -140,10 +131,11 @@ def test_a_live_run_waits_for_its_cost_to_be_accepted(app, browser):
         page.get_by_label("Server", exact=True).fill(server.url)
         page.get_by_label("Most posts to read", exact=True).fill("2,000")
         explore(page, "#flood")
-        assert "at most $10.00" in page.locator(".estimate").inner_text()
+        assert "at most $10.00" in page.locator(".notice.offer").inner_text()
         assert not server.requests
         press(page, "Collect")
     assert kept(page) == 40
+    assert "for about $0.20" in page.locator(".notice.offer").inner_text()
     expect(page.get_by_label("Posts", exact=True)).to_have_value("path")
     assert XServer.keys["X_BEARER_TOKEN"] not in page.content()
     page.close()

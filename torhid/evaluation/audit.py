@@ -228,7 +228,8 @@ class Audit:
         report = self.report().replace({"selection": subjects})
         return paragraph(self.topic, self.task, self._design, self.strata(), report, self.unsure)
 
-    def _table(self) -> pd.DataFrame:
+    def table(self) -> pd.DataFrame:
+        """Return the `report` as a reader would see it, with a row for each selection."""
         report = self.report()
         report["shown"] = [in_words(Interval(*row)) for row in report[list(Interval._fields)].to_numpy()]
         table = report.pivot(index="selection", columns="figure", values="shown")
@@ -236,7 +237,8 @@ class Audit:
         table.insert(0, "Posts", [f"{selected.sum():,}" for selected in self._selections.values()])
         return table.rename_axis(index=None, columns=None)
 
-    def _notes(self) -> list[str]:
+    def notes(self) -> list[str]:
+        """Say how far the audit has come, and what a reader of its figures should know."""
         labels = list(self.task.outcomes().values())
         notes = [f"Audit {self.task.name}: {len(labels):,} of {len(self.task):,} sampled posts are labelled."]
         if self._design.removed:
@@ -265,11 +267,11 @@ class Audit:
         return notes
 
     def __repr__(self) -> str:
-        return "\n".join([*self._notes(), *([self._table().to_string()] if self.labelled else [])])
+        return "\n".join([*self.notes(), *([self.table().to_string()] if self.labelled else [])])
 
     def _repr_html_(self) -> str:
-        headline, *notes = map(html.escape, self._notes())
-        table = self._table().to_html(border=0) if self.labelled else ""
+        headline, *notes = map(html.escape, self.notes())
+        table = self.table().to_html(border=0) if self.labelled else ""
         body = f"<p><b>{headline}</b></p>{table}<p>{' '.join(notes)}</p>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from IPython.display import HTML, display
-from IPython.utils.capture import capture_output
 from jinja2 import Environment
 
 from torhid import widgets
@@ -17,6 +16,7 @@ from torhid.labels import Task
 from torhid.labels.posts import read_source
 from torhid.labels.task_file import TASK_FILE, home
 from torhid.reading import read
+from torhid.widgets.explorer.saved import saved_studies
 
 _PAGE = """<div class="torhid-pages tex2jax_ignore mathjax_ignore">
 {% if problem %}<p role="alert">{{ problem }}</p>
@@ -25,7 +25,8 @@ _PAGE = """<div class="torhid-pages tex2jax_ignore mathjax_ignore">
 <article><a href="?label={{ name | urlencode }}" target="_self">{{ name }}</a><p>{{ about }}</p>
 {% if disputes %}<p><a href="?settle={{ name | urlencode }}" target="_self">Settle {{ disputes }} disputed</a>
 once everyone has finished.</p>{% endif %}</article>
-{% else %}<p>There is no task in {{ home }} yet. Draw one in notebook 03, or start an audit.</p>{% endfor %}
+{% else %}<p>There is no task in {{ home }} yet. Start an audit in the explorer, or use notebook 03.</p>
+{% endfor %}
 {% else %}<nav><b>torhid</b>
 <a href="?explore=" target="_self" {{ "aria-current=page" if not labelling }}>Explore</a>
 <a href="?label=" target="_self" {{ "aria-current=page" if labelling }}>Label</a></nav>
@@ -39,12 +40,12 @@ def show(options: Mapping[str, Any]) -> None:
     _display(labelling=mode is not None)
     explorer = options["explorer"]
     if mode is None:
-        # The page is drawn only afterwards, when a progress bar that has gone would show as an error.
-        with capture_output(stdout=False, stderr=False):
-            exploring = widgets.Explorer(**explorer)
-        display(exploring)  # type: ignore[no-untyped-call]
+        # The address names the saved exploration on show, so that a reload comes back to it.
+        saved = {each["name"]: each["path"] for each in saved_studies(Path(explorer["folder"]).expanduser())}
+        study = saved.get(asked.get("explore", [""])[0], explorer["study"])
+        display(widgets.Explorer(**explorer | {"study": study}, wait=False))  # type: ignore[no-untyped-call]
         return
-    files = [*home().glob(f"*/{TASK_FILE}"), *Path(explorer["folder"]).expanduser().glob(f"*/*/{TASK_FILE}")]
+    files = home().glob(f"*/{TASK_FILE}")
     folders = [*(file.parent.absolute() for file in files), *map(Path, options["tasks"])]
     # Only these can be named, so an address leads to no other folder.
     tasks = {folder.name: folder for folder in folders}

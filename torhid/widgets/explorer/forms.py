@@ -1,5 +1,6 @@
-"""The fields of the advanced panel, described for the page."""
+"""The fields of the advanced panel, described for the page, and messages reworded to name them."""
 
+import re
 from importlib import import_module
 from typing import Any
 
@@ -9,7 +10,7 @@ from torhid.methods.settings import Settings
 Form = list[dict[str, Any]]
 
 GENERAL: Form = [
-    {"name": "exclude", "help": "Queries whose posts are left out, with commas between them"},
+    {"name": "exclude", "help": "Terms whose posts are left out, with commas. They join your decisions"},
     {"name": "random_state", "help": "The same posts and number give the same topic", "preset": 0},
 ]
 WINDOW: Form = [
@@ -23,7 +24,7 @@ READING: Form = [
     ),
     {"name": "day_first", "help": "Whether 03/04/2026 is 3 April", "choices": ["true", "false"]},
     {"name": "year_first", "help": "Whether 23-01-09 is in 2023", "choices": ["true", "false"]},
-    {"name": "header", "help": "Whether a table's first row names its columns", "choices": ["true", "false"]},
+    {"name": "header", "help": "Whether the first row names the columns: true, false, or names for them"},
     {"name": "timezone", "help": "The zone of times that name none, as in Europe/Lisbon"},
     {"name": "platform", "help": "The service that the posts came from"},
     {"name": "encoding", "help": "The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252"},
@@ -37,6 +38,31 @@ _ABOUT = {
     "search": "A baseline: a plain search for the seed's spellings.",
     "cooccurrence": "A baseline: the seed's posts and those of the hashtags most often beside it.",
 }
+
+_BOXES = {each["name"].replace("_", "-"): each["name"].replace("_", " ").capitalize() for each in READING}
+_REWORDED: dict[str, Any] = {
+    r" \([^()]* in Python\)| In a terminal, that is --set \S+": "",
+    r"(,| or) --month-first": "",
+    r"--year-first, ": "--year-first or ",
+    r"--server\b": "the server's box",
+    r"--max-posts\b": "the most posts to read",
+    r"\(torhid collect\)": "(choose a live source under Posts)",
+    r"\b([Ss]et) ([a-z_]+)=(\w+)": lambda found: (
+        f"{found[1]} “{found[2].replace('_', ' ').capitalize()}” under Advanced to {found[3]}"
+    ),
+    rf"(?<!\S)--({'|'.join(_BOXES)})\b": lambda found: f"the box “{_BOXES[found[1]]}” under Advanced",
+}
+
+
+def for_the_page(message: str) -> str:
+    """Name the page's own boxes where a message names options of the command line or of Python.
+
+    >>> for_the_page("Name it with --text-column (text_column= in Python).")
+    'Name it with the box “Text column” under Advanced.'
+    """
+    for pattern, words in _REWORDED.items():
+        message = re.sub(pattern, words, message)
+    return message
 
 
 def settings_form(settings: type[Settings]) -> Form:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from torhid.errors import TorhidError
 from torhid.expansion import Topic
+from torhid.widgets.explorer.audits import write_audit
 
 #: A browser holds a download in memory, so larger files are better read and written where they are.
 MAX_BYTES = 2_000_000_000
@@ -56,11 +57,14 @@ class Uploads:
 def zipped_results(topic: Topic) -> Iterator[bytes]:
     """Yield the files of `Topic.save` as the chunks of a zip file."""
     with TemporaryDirectory() as scratch, TemporaryFile() as packed:
-        files = sorted(topic.save(Path(scratch) / "results").iterdir())
+        results = topic.save(Path(scratch) / "results")
+        write_audit(topic, results / "audit")
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for file in files:
-                archive.write(file, file.name)
+            for file in sorted(results.rglob("*")):
+                archive.write(file, file.relative_to(results))
         if packed.tell() > MAX_BYTES:
-            raise TorhidError("The results are too large for a browser. Write them with torhid expand --out.")
+            raise TorhidError(
+                "The results are too large for a browser. Write them in a terminal, with torhid expand."
+            )
         packed.seek(0)
         yield from iter(lambda: packed.read(_CHUNK), b"")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import shlex
 from dataclasses import asdict
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,10 @@ from torhid.export.report import records, samples
 from torhid.plots.sketch import sketch
 from torhid.plots.timeline import posts_over_time
 from torhid.query import Term
+from torhid.widgets.explorer.choices import Choice, window_of
 from torhid.widgets.explorer.exploration import Exploration, key_of
+from torhid.widgets.explorer.forms import for_the_page, method_form
+from torhid.widgets.explorer.plan import Plan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,40 +28,55 @@ POSTS_PER_READING = 5
 _NETWORK_WIDTH = 440
 
 
+def form_of(plan: Plan, choice: Choice) -> dict[str, Any]:
+    """Fill in the form as it would ask for this."""
+    return {
+        "seed": ", ".join(plan.seed),
+        "method": plan.method,
+        "settings": plan.settings,
+        "random_state": plan.random_state,
+        "posts": asdict(choice),
+        "described": method_form(plan.method),
+    }
+
+
 def view_of(exploration: Exploration) -> dict[str, Any]:
     """Describe an exploration. The size of the result does not depend on the number of posts."""
-    plan, topic, file = exploration.plan, exploration.topic, exploration.file
-    before = (exploration.previous if exploration.previous is not None else topic).kept
-    labelled = list(plan.labels)[::-1][:POSTS_PER_LIST]
+    plan, topic, previous = exploration.plan, exploration.topic, exploration.previous
+    now, before = (each.archive.hashes[each.kept] for each in (topic, previous))
+    both = int(np.isin(now, before, assume_unique=True).sum())
+    labelled = [post for post in reversed(plan.labels) if post in topic.request.labels][:POSTS_PER_LIST]
     rows = topic.archive.rows_of(labelled) if labelled else {}
     lists = samples(topic, POSTS_PER_LIST) | {
         "questions": topic.questions(POSTS_PER_LIST),
         "labelled": topic.judged(np.array([rows[post] for post in labelled], np.int64)),
     }
     return {
-        "subject": id(exploration),
+        "subject": exploration.subject,
+        "form": form_of(plan, exploration.choice),
         "seed": ", ".join(plan.seed),
         "method": topic.method,
         "invented": topic.archive.invented,
-        "notices": list(topic.notices),
-        "reading": " ".join(topic.archive.notices),
+        "notices": list(map(for_the_page, topic.notices)),
+        "reading": for_the_page(" ".join(topic.archive.notices)),
+        "window": window_of(topic.archive.options),
         "total": len(topic.archive),
         "kept": len(topic),
         "seeded": int((topic.kept & topic.seeded).sum()),
         "search": topic.search_posts,
-        "gained": int((topic.kept & ~before).sum()),
-        "lost": int((before & ~topic.kept).sum()),
+        "gained": len(now) - both,
+        "lost": len(before) - both,
         "cutoff": topic.cutoff,
         "at_least": _at_least(topic),
         "terms": plan.terms,
         "labels": plan.labels,
+        "labels_outside": len(plan.labels) - len(topic.request.labels),
         "groups": {key_of(group): group.kept for group in topic.grouping if group.decided},
         "group_rows": [
             row | {"key": key_of(group)}
             for row, group in zip(records(topic.groups), topic.grouping, strict=True)
         ],
-        "can_undo": bool(exploration.history),
-        "command": file and shlex.join(["torhid", "expand", "--study", str(file)]),
+        "undoing": [_undoing(step.plan, later.plan) for step, later in pairwise(exploration.steps)],
         "network": asdict(sketch(topic.network, width=_NETWORK_WIDTH)),
         "timeline": _timeline(posts_over_time(topic)),
         "hashtags": _terms(topic.hashtags, "hashtag"),
@@ -66,6 +84,15 @@ def view_of(exploration: Exploration) -> dict[str, Any]:
         "keywords": _terms(topic.keywords, "keyword"),
         **{name: _posts(posts) for name, posts in lists.items()},
     }
+
+
+def _undoing(plan: Plan, later: Plan) -> dict[str, Any]:
+    """Say which labels and terms an undo would change, so that the page can show it at once."""
+    changes = {}
+    for kind in ("labels", "terms"):
+        then, now = getattr(plan, kind), getattr(later, kind)
+        changes[kind] = {key: then.get(key) for key, _ in then.items() ^ now.items()}
+    return changes
 
 
 def more_of_group(exploration: Exploration, key: str, start: int) -> list[dict[str, Any]]:

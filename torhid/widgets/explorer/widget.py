@@ -1,33 +1,46 @@
-"""The `Explorer` widget. The page sends requests; each is answered once, with a result or a plain error."""
+"""The `Explorer` widget. The page sends requests, and draws nothing but the state that is kept here."""
 
 from __future__ import annotations
 
+import shlex
 import sys
 import traceback
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import anywidget
 import traitlets
 
-from torhid import methods, sources
-from torhid.archive import Archive
+from torhid import datasets, methods, sources
 from torhid.errors import TorhidError
+from torhid.evaluation.audit import Audit
 from torhid.expansion import Topic
+from torhid.progress import bar
+from torhid.rerunning import has_same_posts
+from torhid.topic.study import load
 from torhid.widgets.explorer import forms
-from torhid.widgets.explorer.choices import PostChoices, choice, open_live
-from torhid.widgets.explorer.exploration import Exploration, Plan, folder_name, queries, saved_studies
+from torhid.widgets.explorer.audits import audit_of, audit_view, start_audit
+from torhid.widgets.explorer.choices import Choice, MissingPostsError, PostChoices, size_of
+from torhid.widgets.explorer.exploration import Exploration
+from torhid.widgets.explorer.jobs import Jobs
+from torhid.widgets.explorer.plan import Plan, queries
+from torhid.widgets.explorer.saved import folder_name, saved_studies
 from torhid.widgets.explorer.transfer import Uploads, zipped_results
-from torhid.widgets.explorer.view import more_of_group, view_of
+from torhid.widgets.explorer.view import form_of, more_of_group, view_of
 
 _PAGE = files(__package__) / "page"
-_SCRIPTS = ("elements", "kernel", "form", "network", "charts", "lists", "groups", "explorer")
+_SCRIPTS = (
+    *("elements", "kernel", "form", "status", "saved", "network", "charts", "lists", "groups", "audit"),
+    "explorer",
+)
 _SAMPLE_SEEDS = ["#preterm", "#cerebralpalsy", "#guncontrol", "#XboxE3"]
 
+T = TypeVar("T")
 Reply = dict[str, Any] | None
 
 
@@ -40,12 +53,17 @@ class Explorer(anywidget.AnyWidget):
         The posts on offer first. By default, the invented sample.
     seed : str or list of str, optional
         A seed to explore at once.
+    reading : mapping, optional
+        Options of `torhid.read` for those posts.
     method : str
         The method that is chosen at first.
     study : path, optional
         A ``study.json`` to continue from, in place of `seed`.
     folder : path
         Where decisions, uploaded files and collected posts are kept. It is made when first needed.
+    wait : bool
+        Whether the seed or study is run before this returns. If not, it runs once the explorer is on show,
+        where it can be stopped.
 
     Examples
     --------
@@ -57,40 +75,54 @@ class Explorer(anywidget.AnyWidget):
     _esm = "\n".join((_PAGE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     _css = (_PAGE / "explorer.css").read_text("utf-8")
 
-    #: What the form offers, what it was last asked, the result, and the explorations that can be continued.
+    #: What the form offers.
     offer: Any = traitlets.Dict().tag(sync=True)
-    asked: Any = traitlets.Dict().tag(sync=True)
+    #: The exploration on show: its form, decisions, totals and lists, and where it is saved.
     view: Any = traitlets.Dict().tag(sync=True)
-    studies: Any = traitlets.List().tag(sync=True)
+    #: What can be opened: kinds of posts, saved explorations and collected posts.
+    shelf: Any = traitlets.Dict().tag(sync=True)
+    #: The work under way, and the latest error or question.
+    activity: Any = traitlets.Dict().tag(sync=True)
+    message: Any = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self,
         posts: Any = None,
         seed: str | list[str] | None = None,
         *,
+        reading: Mapping[str, Any] | None = None,
         method: str = "auto",
         study: str | PathLike[str] | None = None,
         folder: str | PathLike[str] = "explorations",
+        wait: bool = True,
     ) -> None:
         super().__init__()
         self._home = Path(folder).expanduser()
-        self._choices, self._uploads = PostChoices(), Uploads(self._home / "uploads")
+        self._choices, self._uploads = PostChoices(self._home), Uploads(self._home / "uploads")
+        self._jobs = Jobs(partial(setattr, self, "activity"))
         self._exploration: Exploration | None = None
-        self._shown: Topic | None = None
-        self._awaiting: Callable[[], None] | None = None
+        #: What the message's button does. It is done once at most, so one agreement pays for one run.
+        self._offered: Callable[..., Reply] | None = None
+        choice = self._choices.given(posts, reading)
+        self._given = None if choice.kind in ("sample", "corpus") else choice
         plan = Plan([seed] if seed and isinstance(seed, str) else list(seed or ()), method)
-        self._fill_form(plan, choice("sample") if posts is None else choice("path"))
-        reply = self._attempt(self._open, {"plan": plan, "posts": posts, "study": study})
+        self.view = {"form": form_of(plan, choice)}
+        if study:
+            self._offered = partial(self._resume, study)
+        elif plan.seed:
+            self._offered = partial(self._explore, **self.view["form"])
         self.offer = {
             "methods": methods.NAMES,
             "services": sources.NAMES,
+            "corpora": [name for name in datasets.NAMES if name != "sample"],
             "general": forms.GENERAL,
             "window": forms.WINDOW,
             "reading": forms.READING,
             "examples": _SAMPLE_SEEDS if posts is None else [],
-            "error": reply.get("error", ""),
+            "opening": bool(self._offered) and not wait,
         }
-        self.on_msg(self._answer)
+        self._attempt(self._agree if self._offered and wait else lambda: None)
+        self.on_msg(self._receive)
 
     @property
     def topic(self) -> Topic:
@@ -98,75 +130,103 @@ class Explorer(anywidget.AnyWidget):
         return self._current.topic
 
     @property
+    def audit(self) -> Audit:
+        """The audit of the topic on show."""
+        if (audit := audit_of(self.topic)) is None:
+            raise TorhidError("This result has no audit. Start one under Audit in the explorer.")
+        return audit
+
+    @property
     def _current(self) -> Exploration:
         if self._exploration is None:
-            raise TorhidError(
-                self.offer["error"] or "Nothing has been explored yet. Give a seed, and press Explore."
-            )
+            advice = "Nothing has been explored yet. Give a seed, and press Explore."
+            raise TorhidError(self.message.get("text", advice))
         return self._exploration
 
     def __repr__(self) -> str:
         return f"Explorer({self.topic.summary() if self._exploration else ''})"
 
-    def _answer(self, _: object, request: dict[str, Any], buffers: list[bytes]) -> None:
+    def _receive(self, _: object, request: dict[str, Any], buffers: list[bytes]) -> None:
+        run = self._run
         actions: dict[str, Callable[..., Reply]] = {
             "describe": forms.method_form,
             "describe_service": forms.service_form,
             "upload": lambda **file: {"path": str(self._uploads.add(**file, chunk=b"".join(buffers)))},
             "explore": self._explore,
-            "collect": self._collect,
             "resume": self._resume,
+            "agree": self._agree,
+            "dismiss": self._say,
             "decide": self._decide,
-            "undo": lambda: self._current.undo(),
             "group_posts": lambda key, start: {"posts": more_of_group(self._current, key, start)},
             "query": self._query,
+            "audit": lambda: run(partial(audit_view, self.topic), "Reading the audit"),
+            "start_audit": self._start_audit,
             "download": lambda: self._download(request["id"]),
         }
-        self.send({"id": request["id"], **self._attempt(actions[request["action"]], request["options"])})
+        if request["action"] in actions:
+            action = partial(actions[request["action"]], **request["options"])
+            self._jobs.add(lambda: self.send({"id": request["id"], **self._attempt(action)}))
+            return
+        # The rest cannot wait their turn: Stop, and the page's question whether anyone is there.
+        if request["action"] == "stop":
+            self._jobs.stop()
+        self.send({})
 
-    def _attempt(self, action: Callable[..., Reply], options: dict[str, Any]) -> dict[str, Any]:
+    def _attempt(self, action: Callable[[], Reply]) -> dict[str, Any]:
+        """Do an action. If it fails, say why, and whether it was `refused` or could be tried again."""
         try:
             try:
-                return action(**options) or {}
+                return action() or {}
             finally:
-                self._show()
-        except TorhidError as error:
-            return {"error": str(error)}
-        except OSError as error:
-            return {"error": f"{error.filename or 'A file could not be used'}: {error.strerror}."}
-        except (MemoryError, KeyboardInterrupt) as error:
-            return {"error": "Memory ran out." if isinstance(error, MemoryError) else "Stopped."}
-        except Exception as error:
-            # Its message is not ours and could hold a key, so it stays out of the page and the notebook.
-            traceback.print_tb(error.__traceback__, file=sys.__stderr__)
-            return {"error": f"torhid has a fault ({type(error).__name__}). The server's log says where."}
+                self.activity = {}
+                self.shelf = {
+                    "kinds": self._choices.kinds(),
+                    "studies": saved_studies(self._home),
+                    "collected": self._choices.collected(),
+                }
+        except (Exception, KeyboardInterrupt) as error:
+            self._say(_cause(error), error=not isinstance(error, KeyboardInterrupt))
+            return {"failed": True, "refused": isinstance(error, TorhidError)}
 
-    def _show(self) -> None:
-        self.studies = saved_studies(self._home)
-        if self._exploration and self._exploration.topic is not self._shown:
-            self.view, self._shown = view_of(self._exploration), self._exploration.topic
+    def _say(self, text: str = "", offered: Callable[..., Reply] | None = None, **kind: Any) -> None:
+        """Put up a message, or take it down. Its `button` does what is `offered`."""
+        self._offered = offered
+        self.message = {"text": forms.for_the_page(text), **kind} if text else {}
 
-    def _fill_form(self, plan: Plan, posts: dict[str, Any]) -> None:
-        self.asked = {
-            "seed": ", ".join(plan.seed),
-            "method": plan.method,
-            "settings": plan.settings,
-            "random_state": plan.random_state,
-            "posts": posts,
-            "kinds": self._choices.kinds(),
-            "described": forms.method_form(plan.method),
-            # It differs each time, so that the page always hears of it.
-            "turn": self.asked.get("turn", 0) + 1,
+    def _agree(self, **answers: Any) -> Reply:
+        offered = self._offered
+        self._say()
+        self.offer = self.offer | {"opening": False}
+        if offered is None:
+            raise TorhidError("That offer has lapsed. Press Explore to ask again.")
+        return offered(**answers)
+
+    def _run(self, work: Callable[[], T], doing: str) -> T:
+        """Do work that can be watched and stopped."""
+
+        def staged() -> T:
+            with bar(None, doing):
+                return work()
+
+        return self._jobs.current.run(staged)
+
+    def _show(self, make: Callable[[], Exploration], save: bool | None = None) -> None:
+        """Make an exploration and put it on show. By default it is saved from its first decision on."""
+        exploration = self._jobs.current.run(make)
+        view = self._run(partial(view_of, exploration), "Drawing the result")
+        folder, problem = exploration.folder, ""
+        if save or (save is None and (folder.file or exploration.plan.has_decisions)):
+            try:
+                exploration.save()
+            except OSError as error:
+                problem = (
+                    f"Nothing could be saved in {self._home} ({error.strerror}). Download keeps your work."
+                )
+        saved = folder.file and {
+            "name": folder.file.parent.name,
+            "command": shlex.join(["torhid", "expand", "--study", str(folder.file)]),
         }
-
-    def _open(self, plan: Plan, posts: Any, study: str | None) -> None:
-        if posts is not None:
-            is_path = isinstance(posts, str | PathLike)
-            self._fill_form(plan, choice("path", posts) if is_path else self._choices.hold("given", posts))
-        if study:
-            self._resume(study)
-        elif plan.seed:
-            self._explore(**self.asked)
+        self._exploration, self.view = exploration, view | {"saved": saved, "unsaved": problem}
 
     def _explore(
         self,
@@ -176,83 +236,119 @@ class Explorer(anywidget.AnyWidget):
         settings: dict[str, Any],
         random_state: str | int = 0,
         exclude: str = "",
+        server: str = "",
+        cap: str = "",
         **_: Any,
-    ) -> Reply:
-        self._awaiting = None
+    ) -> None:
+        self._say()
         if not (seeds := queries(seed)):
             raise TorhidError("Give a seed: a hashtag such as #preterm, a word or a phrase.")
-        methods.get(method).settings.of(settings)
         plan = Plan(seeds, method, settings, _whole(random_state, "The random state"))
-        plan = plan.deciding({exclude: "exclude"}, {})
-        if posts["kind"] not in sources.NAMES:
-            self._start(plan, self._choices.read(posts), posts)
-            return None
-        store = self._home / "collected" / f"{posts['kind']}-{folder_name(seeds)}"
-        source = open_live(posts, store)
-        self._awaiting = lambda: self._run_live(plan, source, store)
-        return {"estimate": source.estimate()}
-
-    def _collect(self) -> None:
-        # One agreement pays for one run.
-        run, self._awaiting = self._awaiting, None
-        if run is None:
-            raise TorhidError("Press Explore to see the cost first.")
-        run()
-
-    def _run_live(self, plan: Plan, source: Any, store: Path) -> None:
-        try:
-            plan.run(source)
-        except TorhidError as error:
-            raise TorhidError(f"{error} {source.spending()}") from None
-        # From here on the stored posts are used, so that no decision costs more and the study can be rerun.
-        stored = choice("path", store)
-        posts = self._choices.read(stored)
-        posts.notices = [source.spending(), *source.notices]
-        self._start(plan, posts, stored)
-
-    def _start(self, plan: Plan, posts: Archive, chosen: dict[str, Any]) -> None:
-        current = self._exploration
-        same_seed = current is not None and set(plan.seed) == set(current.plan.seed)
-        if current and same_seed:
-            plan = current.inherited(plan, posts)
-        if current and same_seed and posts.digest() == current.topic.archive.digest():
-            current.change(plan)
+        plan, choice = plan.deciding({exclude: "exclude"}, {}), Choice(**posts)
+        plan.checked_settings()
+        if choice.kind in sources.NAMES:
+            source = self._choices.open_live(choice, server, cap, folder_name(seeds))
+            self._say(source.estimate(), partial(self._collect, plan, source), button="Collect")
+        elif choice.kind == "corpus":
+            stored, credit = self._jobs.current.run(partial(self._choices.corpus, choice))
+            self._show(partial(self._asked, plan, stored))
+            self._say(credit)
         else:
-            self._exploration = Exploration(plan, plan.run(posts), self._home)
-            self._exploration.save()
-        self._fill_form(plan, chosen)
+            self._show(partial(self._asked, plan, choice))
 
-    def _resume(self, study: str) -> None:
-        self._exploration = Exploration.resume(
-            Path(study).expanduser(), self._home, self._choices.held.get("given")
-        )
-        self._fill_form(self._exploration.plan, self._choices.hold("studied", self.topic.archive))
+    def _asked(self, plan: Plan, choice: Choice) -> Exploration:
+        whole = self._choices.read(choice)
+        if self._exploration is None:
+            return Exploration.start(plan, choice, whole, self._home)
+        return self._exploration.asking(plan, choice, whole)
 
-    def _decide(
-        self,
-        terms: dict[str, Any],
-        labels: dict[str, Any],
-        groups: dict[str, Any],
-        cutoff: float | None = None,
-    ) -> None:
-        current, before = self._current, self._current.plan
-        sure = replace(current.deciding(groups).deciding({}, labels), cutoff=cutoff or before.cutoff)
+    def _collect(self, plan: Plan, source: Any) -> Reply:
+        def explore_stored() -> None:
+            # The stored posts are used, so that no decision costs more and the study can be run again.
+            self._show(partial(self._asked, plan, Choice.at(source.folder)), save=True)
+            self._say(" ".join([source.spending(), *source.notices]))
+
+        self._jobs.current.source = source
         try:
-            current.change(sure.deciding(terms, {}))
+            self._jobs.current.run(partial(plan.run, source))
+            explore_stored()
+        except (Exception, KeyboardInterrupt) as error:
+            text, is_fault = f"{_cause(error)} {source.spending()}", isinstance(error, Exception)
+            if stored := size_of(source.folder):
+                text += f" The {stored:,} posts collected so far are kept."
+            self._say(text, explore_stored, error=is_fault, button="Explore them" if stored else None)
+            return {"failed": True}
+        return None
+
+    def _resume(self, study: str | PathLike[str], path: str | None = None) -> None:
+        """Open a saved exploration. `path` is where its posts have moved to."""
+        self._say()
+        file = Path(study).expanduser()
+        try:
+            choice = self._choices.of_study(file, self._given if path is None else Choice("path", path))
+            resumed = self._jobs.current.run(
+                lambda: Exploration.resume(file, choice, self._choices.read(choice), self._home)
+            )
+        except TorhidError as error:
+            if path is None and not isinstance(error, MissingPostsError):
+                raise
+            self._say(str(error), partial(self._resume, study), button="Open", path=path or "")
+            return
+        topic, then = resumed.topic, load(file)
+        if has_same_posts(file, topic):
+            # A study that today's method does not repeat stays as the record of what it gave.
+            if not topic.is_restored:
+                resumed.folder.take_over(file)
+        elif topic.archive.digest() != then["input"]["digest"]:
+            question = (
+                f"These are not the posts that this exploration was saved with: there are "
+                f"{len(topic.archive):,} now, and there were {then['input']['posts']:,}. With its decisions, "
+                f"{len(topic):,} are kept, where {then['result']['posts']:,} were. If you go on, the earlier "
+                "exploration stays as it is."
+            )
+            self._say(question, partial(self._show, lambda: resumed, True), button="Go on with these posts")
+            return
+        self._show(lambda: resumed, save=path is not None)
+
+    def _decide(self, subject: str, decisions: list[dict[str, Any]]) -> None:
+        if subject != self._current.subject:
+            raise TorhidError("Another result came on show before that decision, so it was not taken.")
+        try:
+            self._show(partial(self._current.deciding, decisions))
         except TorhidError:
-            # A term that is refused must not take with it the other decisions of the same request.
-            if current.plan is before:
-                current.change(sure)
+            # A decision that is refused must not take with it the others of the same request.
+            for decision in decisions if len(decisions) > 1 else ():
+                with suppress(TorhidError):
+                    self._show(partial(self._current.deciding, [decision]))
             raise
 
     def _query(self, length: str) -> Reply:
-        query = self.topic.query(max_length=_whole(length, "The length"))
+        query = self._run(partial(self.topic.query, _whole(length, "The length")), "Writing a query")
         return {"text": query.text, "precision": query.precision, "recall": query.recall}
 
+    def _start_audit(self, size: str, about: str = "", codebook: str = "") -> None:
+        draw = partial(start_audit, self.topic, _whole(size, "The number of posts"), about, codebook)
+        self._run(draw, "Drawing the audit")
+        if self._current.folder.file is None:
+            self._show(lambda: self._current, save=True)
+
     def _download(self, request: str) -> Reply:
-        for chunk in zipped_results(self.topic):
+        chunks = zipped_results(self.topic)
+        while chunk := self._run(lambda: next(chunks, b""), "Writing the results"):
             self.send({"id": request, "more": True}, [chunk])
         return {"name": f"{folder_name(self._current.plan.seed)}.zip"}
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, TorhidError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file could not be used'}: {error.strerror}."
+    if isinstance(error, MemoryError | KeyboardInterrupt):
+        return "Memory ran out." if isinstance(error, MemoryError) else "Stopped."
+    # Its message is not ours and could hold a key, so it stays out of the page and the notebook.
+    traceback.print_tb(error.__traceback__, file=sys.__stderr__)
+    return f"torhid has a fault ({type(error).__name__}). The server's log says where."
 
 
 def _whole(typed: str | int, what: str) -> int:

@@ -61,7 +61,7 @@ function cutoffPanel(kernel) {
   }
 
   function show() {
-    const cutoff = kernel.queued?.cutoff ?? kernel.view.cutoff;
+    const cutoff = withoutUndos(kernel.pending).findLast((each) => each.cutoff)?.cutoff ?? kernel.view.cutoff;
     slider.value = cutoff;
     preview(cutoff);
   }

@@ -33,6 +33,9 @@ const hint = (...words) => html("p", { class: "hint" }, words);
 const number = (value) => value.toLocaleString("en-US");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+const table = (heads, rows) =>
+  html("table", {}, html("tr", {}, heads.map((head) => html("th", {}, head))), rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell)))));
+
 /** A button that is on or off, and shows only a symbol. */
 function toggle(symbol, name, kind, on, onclick) {
   const attributes = { class: `toggle ${kind}`, title: name, "aria-label": name, "aria-pressed": String(on) };

@@ -22,105 +22,153 @@ function fields(title) {
   return { element, show, values: () => Object.fromEntries(filled().map((each) => [each.name, each.value.trim()])) };
 }
 
-/** The seed box, the choice of posts and the advanced panel. `messages` go above that long panel. */
-function searchForm(kernel, messages) {
+/** The seed box, the choice of posts and the advanced panel. It shows what made the result, until it is edited. */
+function searchForm(kernel) {
   const { model } = kernel;
   const offer = model.get("offer");
   const typed = { spellcheck: "false", autocomplete: "off" };
+  const options = (names) => names.map((name) => html("option", {}, name));
 
   const seed = html("input", { ...typed, class: "seed", dir: "auto", "aria-label": "Seed", placeholder: "A seed, such as #preterm" });
   const go = html("button", { class: "primary", type: "submit" }, "Explore");
   const source = html("select", { "aria-label": "Posts", onchange: () => showSource() });
   const path = html("input", { ...typed, class: "wide", "aria-label": "Path", placeholder: "A file, a folder or an archive" });
   const file = html("input", { type: "file", "aria-label": "File to upload", onchange: upload });
+  const corpus = html("select", { "aria-label": "Corpus" }, options(offer.corpora));
   const server = html("input", { ...typed, "aria-label": "Server" });
   const cap = html("input", { ...typed, class: "narrow", inputmode: "numeric", "aria-label": "Most posts to read" });
-  const live = html("span", { class: "inline" }, "at most", cap, "posts from", server);
-  const method = html("select", { "aria-label": "Method", onchange: showMethod }, offer.methods.map((name) => html("option", {}, name)));
+  const live = html("span", { class: "inline" }, "at most", cap, "posts from the server", server);
+  const method = html("select", { "aria-label": "Method", onchange: showMethod }, options(offer.methods));
   const about = html("small");
   const [general, settings, reading] = ["Every method", "This method", "Posts"].map(fields);
-  const estimate = html("div", { class: "notice estimate", hidden: true });
   const methodRow = html("div", { class: "inline" }, "Method", method, about);
-  const advanced = html("div", { class: "advanced", hidden: true }, methodRow, settings.element, general.element, reading.element);
-  const opener = button("Advanced", openAdvanced, { class: "opener", "aria-expanded": "false" });
+  const advanced = html("div", { class: "advanced", hidden: true }, methodRow, reading.element, settings.element, general.element);
+  const opener = button("Advanced", () => openAdvanced(advanced.hidden), { class: "opener", "aria-expanded": "false" });
+  const edited = html("span", { class: "edited", hidden: true }, "Not explored yet.", button("Put back", reset));
+  const openers = html("span", { class: "openers" }, edited, opener);
+  // An estimate holds only for what the form said when it was made.
+  const oninput = () => (model.get("message").button === "Collect" && kernel.dismiss(), update());
   const element = html(
     "form",
-    { class: "search", onsubmit: explore, oninput: () => (estimate.hidden = true) },
+    { class: "search", onsubmit: explore, oninput },
     html("div", { class: "ask" }, seed, go),
-    html("div", { class: "inline" }, "Posts", source, path, file, live, opener),
-    html("div", {}, messages, estimate),
+    html("div", { class: "inline" }, "Posts", source, path, file, corpus, live, openers),
     advanced,
   );
+  // The fields that the method declares, what the result on show asked, and a request that failed.
+  let described, standing, failed;
 
-  function openAdvanced() {
-    advanced.hidden = !advanced.hidden;
-    opener.setAttribute("aria-expanded", String(!advanced.hidden));
+  function openAdvanced(open) {
+    advanced.hidden = !open;
+    opener.setAttribute("aria-expanded", String(open));
   }
 
   async function showSource(values) {
     const name = source.value;
     const service = offer.services.includes(name);
-    path.hidden = source.value !== "path";
-    file.hidden = source.value !== "upload";
-    live.hidden = !service;
+    [path.hidden, file.hidden, corpus.hidden, live.hidden] = [name !== "path", name !== "upload", name !== "corpus", !service];
     server.value = "";
-    server.placeholder = source.value === "mastodon" ? "https://your.server" : "its usual address";
-    reading.show(service ? [] : [...offer.window, ...(path.hidden && file.hidden ? [] : offer.reading)], values);
+    server.placeholder = name === "mastodon" ? "https://your.server" : "its usual address";
+    const isRead = /^(path|upload|files)/.test(name);
+    reading.show(service ? [] : [...offer.window, ...(isRead ? offer.reading : [])], values);
     const reply = service && (await kernel.ask("describe_service", { name }));
-    if (reply && name === source.value) reading.show(reply.settings);
+    if (reply.settings && name === source.value) reading.show(reply.settings, values);
   }
 
   async function showMethod() {
     const name = method.value;
     settings.show([]);
     const reply = await kernel.ask("describe", { name });
-    if (!reply || name !== method.value) return;
-    about.textContent = reply.about;
-    settings.show(reply.settings);
+    if (reply.failed || name !== method.value) return;
+    described = reply;
+    about.textContent = described.about;
+    settings.show(described.settings);
+  }
+
+  function choose(stored, values) {
+    [source.value, path.value] = ["path", stored];
+    showSource(values);
+    seed.focus();
+    update();
   }
 
   async function upload() {
     const stored = file.files.length && (await kernel.upload(file.files[0]));
     file.value = "";
-    if (!stored) return;
-    [source.value, path.value] = ["path", stored];
-    showSource(reading.values());
-    seed.focus();
+    if (stored) choose(stored, reading.values());
   }
 
-  async function explore(event) {
-    event.preventDefault();
-    if (kernel.busy) return;
-    const posts = { kind: source.value, path: path.value, server: server.value, cap: cap.value, options: reading.values() };
-    const asked = { seed: seed.value, posts, method: method.value, settings: settings.values(), ...general.values() };
-    const reply = await kernel.ask("explore", asked, "Exploring");
-    if (reply?.estimate) {
-      const collect = () => {
-        estimate.hidden = true;
-        kernel.ask("collect", {}, "Collecting posts");
-      };
-      const cancel = () => (estimate.hidden = true);
-      fill(estimate, html("span", {}, reply.estimate), button("Collect", collect, { class: "primary" }), button("Cancel", cancel));
-      estimate.hidden = false;
-    } else if (reply && !advanced.hidden) openAdvanced();
+  function read() {
+    const posts = { kind: source.value, path: corpus.hidden ? (path.hidden ? "" : path.value) : corpus.value, options: reading.values() };
+    const service = live.hidden ? {} : { server: server.value, cap: cap.value };
+    return { seed: seed.value, posts, method: method.value, settings: settings.values(), ...general.values(), ...service };
   }
 
-  function showAsked() {
-    const asked = model.get("asked");
-    fill(source, asked.kinds.map(([value, title]) => html("option", { value }, title)));
-    [seed.value, method.value, source.value, path.value] = [asked.seed, asked.method, asked.posts.kind, asked.posts.path];
+  function write(asked) {
+    showKinds();
+    [seed.value, method.value, source.value] = [asked.seed, asked.method, asked.posts.kind];
+    (source.value === "corpus" ? corpus : path).value = asked.posts.path;
     showSource(asked.posts.options);
-    about.textContent = asked.described.about;
-    settings.show(asked.described.settings, asked.settings);
+    [server.value, cap.value, described] = [asked.server ?? "", asked.cap ?? cap.value, asked.described];
+    about.textContent = described.about;
+    settings.show(described.settings, asked.settings);
     general.show(offer.general, asked);
   }
 
-  model.on("change:asked", showAsked);
-  showAsked();
-  const start = (text) => {
+  function showKinds() {
+    const { value } = source;
+    fill(source, model.get("shelf").kinds.map(([kind, title]) => html("option", { value: kind }, title)));
+    source.value = value;
+  }
+
+  function reset() {
+    write(kernel.view.form);
+    standing = { form: JSON.stringify(kernel.view.form), boxes: JSON.stringify(read()) };
+    update();
+  }
+
+  /** Ask for another result. Unless a question comes back, the form then shows what made the one on show. */
+  async function request(action, options, doing) {
+    const asked = { ...read(), described };
+    failed = null;
+    const reply = await kernel.ask(action, options, doing);
+    const message = model.get("message");
+    if (!kernel.view.seed) return mend(message.text ?? "");
+    if (message.button && !reply.failed) return;
+    if (reply.failed && !edited.hidden) failed = asked;
+    openAdvanced(false);
+    reset();
+  }
+
+  /** Bring back the request that failed, with the boxes that its `error` names. */
+  function mend(error) {
+    if (failed) write(failed);
+    failed = null;
+    if (error.includes("under Advanced")) openAdvanced(true);
+    kernel.onchange();
+  }
+
+  function explore(event) {
+    event.preventDefault();
+    if (!kernel.busy && !kernel.lost) request("explore", read(), "Exploring");
+  }
+
+  function update() {
+    disable(go, kernel.busy || kernel.lost);
+    edited.hidden = !kernel.view.seed || JSON.stringify(read()) === standing.boxes;
+    edited.style.visibility = kernel.leaving ? "hidden" : "";
+  }
+
+  function start(text) {
     [seed.value, source.value] = [text, "sample"];
     showSource();
     element.requestSubmit();
-  };
-  return { element, start, update: () => disable(go, kernel.busy) };
+  }
+
+  model.on("change:view", () => JSON.stringify(kernel.view.form) === standing.form || reset());
+  // The kinds of posts that a study brings arrive just after its result.
+  model.on("change:shelf", () => (source.value ? showKinds() : reset()));
+  model.on("change:message", () => model.get("message").text || (failed = null));
+  reset();
+  return { element, openers, start, choose, request, mend, canMend: () => Boolean(failed), update };
 }

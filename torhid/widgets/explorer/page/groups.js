@@ -6,7 +6,7 @@ function groupsCard(kernel, redraw) {
   async function readMore(key) {
     const start = read.get(key)?.length ?? 0;
     const reply = await kernel.ask("group_posts", { key, start }, "Reading");
-    if (reply) read.set(key, [...(read.get(key) ?? []).slice(0, start), ...reply.posts]);
+    if (!reply.failed) read.set(key, [...(read.get(key) ?? []).slice(0, start), ...reply.posts]);
     redraw();
   }
 

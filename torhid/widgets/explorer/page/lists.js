@@ -36,9 +36,8 @@ function termRow(row, most, direction, open, { kernel, select }) {
 
 function termList(title, rows, context) {
   const [directions, most] = [context.kernel.decided("terms"), Math.max(1, ...rows.map((row) => row.new_posts))];
-  const means = "Kept posts that have the term and lack the seed";
   return [
-    html("div", { class: "line heading" }, html("span", {}, title), html("span", { title: means }, "New posts")),
+    html("div", { class: "line heading" }, html("span", {}, title), html("span", {}, "Kept without the seed")),
     html("ul", {}, rows.map((row) => termRow(row, most, directions.get(row.query), row.term === context.selected, context))),
   ];
 }
@@ -63,37 +62,40 @@ function postList(title, posts, kernel) {
   return posts.length > 0 && [html("div", { class: "line heading" }, title), postItems(posts, kernel)];
 }
 
-/** One doubtful post at a time. It stays until it is answered, whatever the method does meanwhile. */
+const ANSWERS = { y: ["On topic", "accept", true], n: ["Off topic", "reject", false], s: ["Skip", "", null] };
+
+/** One doubtful post at a time. It stays until it is answered, and comes back if that answer is undone. */
 function questionCard(kernel) {
-  let [current, skipped] = [null, new Set()];
-  const answers = { y: ["On topic", "accept", true], n: ["Off topic", "reject", false], s: ["Skip", "", null] };
-  const onkeydown = (event) => {
-    const chosen = answers[event.key.toLowerCase()];
-    if (!chosen || !current || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    answer(chosen[2]);
-  };
-  const element = html("div", { class: "question", tabindex: 0, "data-key": "question", "aria-label": "Post to label", onkeydown });
+  let [current, answered, skipped] = [null, [], new Set()];
+  const element = html("div", { class: "question", tabindex: 0, "data-key": "question", "aria-label": "Post to label" });
 
   function answer(label) {
-    if (label === null) skipped.add(current.id);
-    else kernel.decide({ labels: { [current.id]: label } });
+    const post = current;
+    if (!post || kernel.lost || kernel.leaving) return;
+    if (label === null) skipped.add(post.id);
+    else {
+      answered.push(post);
+      kernel.decide({ labels: { [post.id]: label } });
+    }
     update();
     element.focus({ preventScroll: true });
   }
 
   function update() {
+    if (kernel.lost) return fill(element, hint("No more questions until the connection is back."));
     const labels = kernel.decided("labels");
-    const open = (post) => post && labels.get(post.id) == null && !skipped.has(post.id);
+    const held = new Set(kernel.held.flatMap((each) => Object.keys(each.labels ?? {})));
+    const open = (post) => post && labels.get(post.id) == null && !skipped.has(post.id) && !held.has(post.id);
+    while (open(answered.at(-1))) current = answered.pop();
     if (!open(current)) current = kernel.view.questions.find(open);
-    const choices = Object.entries(answers).map(([key, [name, kind, label]]) =>
+    const choices = Object.entries(ANSWERS).map(([key, [name, kind, label]]) =>
       button([name, html("kbd", {}, key.toUpperCase())], () => answer(label), { class: kind }),
     );
-    const none = kernel.sent ? "Finding the next posts…" : "There is no doubtful post left to ask about.";
+    const none = kernel.pending.length ? "Finding the next posts…" : "There is no doubtful post left to ask about.";
     return fill(element, current ? [html("p", { dir: "auto" }, current.text), html("div", {}, choices)] : hint(none));
   }
 
-  return { element, update, forget: () => ([current, skipped] = [null, new Set()]) };
+  return { element, update, answer, forget: () => ([current, answered, skipped] = [null, [], new Set()]) };
 }
 
 /** A query for another collector, made when its tab is opened. */
@@ -107,7 +109,7 @@ function queryCard(kernel) {
     madeFor = kernel.view;
     fill(result);
     const reply = await kernel.ask("query", { length: length.value }, "Writing a query");
-    if (!reply) return;
+    if (reply.failed) return;
     const share = (value) => `${Math.round(100 * value)}%`;
     fill(
       result,
@@ -128,6 +130,8 @@ function queryCard(kernel) {
 function listsPanel(kernel, select) {
   const [groups, question, query] = [groupsCard(kernel, () => update()), questionCard(kernel), queryCard(kernel)];
   const [strip, body] = [html("div", { class: "tabs", role: "tablist" }), html("div", { class: "body", role: "tabpanel" })];
+  const meanings = Object.entries(DIRECTIONS).map(([kind, { symbol, name, means }]) => html("p", { class: kind }, html("b", {}, `${symbol} ${name}`), means));
+  const legend = html("div", { class: "legend" }, meanings);
   let [tab, selected] = ["Groups", null];
   const terms = (title, rows) => rows.length > 0 && termList(title, rows, { kernel, select, selected });
   const tabs = {
@@ -143,7 +147,7 @@ function listsPanel(kernel, select) {
       postList("At random", view.left_out, kernel) || hint("No post was left out."),
     ],
     Label: (view) => [
-      hint("The method is least sure of this post. Is it about ", html("bdi", {}, view.seed), "?"),
+      hint("The method is least sure of this post. Is it about ", html("bdi", {}, view.seed), "? Z takes back an answer."),
       question.update(),
       postList("Your latest labels", view.labelled, kernel),
     ],
@@ -160,6 +164,7 @@ function listsPanel(kernel, select) {
     const { scrollTop } = body;
     const attributes = (name) => ({ role: "tab", "aria-selected": String(name === tab), "data-key": name });
     refill(strip, Object.keys(tabs).map((name) => button(name, () => open(name), attributes(name))));
+    legend.hidden = !["Hashtags", "Keywords"].includes(tab);
     const asking = document.activeElement === question.element;
     refill(body, tabs[tab](kernel.view));
     if (asking) question.element.focus({ preventScroll: true });
@@ -179,6 +184,15 @@ function listsPanel(kernel, select) {
     body.scrollTop = Math.min(Math.max(body.scrollTop, lowest), row.offsetTop - 32);
   }
 
+  /** Y, N, S and Z work wherever in the explorer the focus is, but in a box. */
+  function press(event) {
+    const key = event.key.toLowerCase();
+    const typing = event.target.matches("input:not([type=range]), select, textarea");
+    if (tab !== "Label" || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (key in ANSWERS) question.answer(ANSWERS[key][2]);
+    else if (key === "z" && !kernel.leaving) kernel.undo();
+  }
+
   const forget = () => [groups, question].forEach((card) => card.forget());
-  return { element: html("section", { class: "card lists" }, strip, body), update, choose, forget };
+  return { element: html("section", { class: "card lists" }, strip, legend, body), update, choose, forget, press };
 }

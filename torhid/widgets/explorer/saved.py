@@ -1,0 +1,166 @@
+"""Explorations on disk. Each is a folder with a ``study.json`` and, once posts are labelled, their labels."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from torhid.archive import Archive
+from torhid.atomic import replacing
+from torhid.errors import TorhidError
+from torhid.expansion import Topic
+from torhid.labels.posts import as_rows
+from torhid.labels.task_file import hash_texts
+from torhid.topic.model import describe
+from torhid.topic.study import STUDY_FILE, load, record, save_study, study_file
+from torhid.widgets.explorer.choices import window_of
+from torhid.widgets.explorer.plan import DIRECTIONS, Plan
+
+#: A study has only the labels in its time window, and only by id. This has all, each with its text's hash.
+LABELS_FILE = "labels.json"
+FORMAT_VERSION = 1
+
+
+class StudyFolder:
+    """Where one exploration is saved, in `home`. It has no `file` until then."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.file: Path | None = None
+        self._written = b""
+
+    def take_over(self, study: Path) -> None:
+        """Save to this study from now on, if it is an exploration's."""
+        file = study_file(study).resolve()
+        if _is_lone_study(file) and file.parent.parent == self.home.resolve():
+            self.file, self._written = self.home / file.parent.name / file.name, file.read_bytes()
+
+    def save(self, topic: Topic, labels: Mapping[str, bool], whole: Archive) -> None:
+        """Write the study. If another tab or a command has written there since, both keep their work."""
+        file = self.file
+        hashes = hashes_of(whole, labels)
+        kept = {post: [hashes[post], label] for post, label in labels.items()}
+        if not (file and _is_lone_study(file) and file.read_bytes() == self._written):
+            file = self._place_for(topic, kept)
+        if kept or file.with_name(LABELS_FILE).exists():
+            with replacing(file.with_name(LABELS_FILE)) as draft:
+                draft.write(json.dumps({"format_version": FORMAT_VERSION, "labels": kept}).encode())
+        save_study(topic, file.parent)
+        self.file, self._written = file, file.read_bytes()
+
+    def _place_for(self, topic: Topic, labels: Mapping[str, Any]) -> Path:
+        """Make a folder for a study, unless there is one that holds the very same."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        name, study = folder_name(describe(topic.request)["seed"]), None
+        for number in count(1):
+            file = self.home / (f"{name}-{number}" if number > 1 else name) / STUDY_FILE
+            try:
+                file.parent.mkdir()
+            except FileExistsError:
+                study = study or record(topic, file.parent)
+                if not _holds(file, study, labels):
+                    continue
+            break
+        return file
+
+
+def _holds(file: Path, study: Mapping[str, Any], labels: Mapping[str, Any]) -> bool:
+    try:
+        return _is_lone_study(file) and load(file) == study and _labels_beside(file) == labels
+    except TorhidError:
+        return False
+
+
+def _is_lone_study(file: Path) -> bool:
+    """Whether a study can be rewritten: beside saved results, it must go on describing them."""
+    return file.is_file() and not (file.parent / "posts.parquet").exists()
+
+
+def folder_name(seed: list[str]) -> str:
+    """Name a folder after a seed.
+
+    >>> folder_name(["#yycflood", '"bow river"'])
+    'yycflood-bow-river'
+    """
+    return re.sub(r"\W+", "-", " ".join(seed)).strip("-")[:40] or "topic"
+
+
+def hashes_of(archive: Archive, posts: Iterable[str]) -> dict[str, str]:
+    """Hash the text of each of these posts that the archive has."""
+    rows = archive.rows_of(wanted) if (wanted := list(posts)) else {}
+    texts = hash_texts(archive.read(["text"], as_rows(rows))["text"]) if rows else []
+    return dict(zip(rows, texts, strict=True))
+
+
+def _labels_beside(study: Path) -> dict[str, list[Any]]:
+    file = study_file(study).with_name(LABELS_FILE)
+    if not file.exists():
+        return {}
+    try:
+        stored = json.loads(file.read_bytes())
+        if stored["format_version"] <= FORMAT_VERSION:
+            return {post: [text, bool(label)] for post, (text, label) in stored["labels"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise TorhidError(f"{file} is damaged. Restore it, or delete it to use {STUDY_FILE} alone.") from None
+    raise TorhidError(f"{file} was saved by a newer torhid. Upgrade torhid to open it.")
+
+
+def saved_labels(study: Path, topic: Topic, whole: Archive) -> dict[str, bool]:
+    """Return a study's labels and those outside its window, but for posts whose id now has another text."""
+    stored = _labels_beside(study)
+    now, shown = hashes_of(whole, stored), hashes_of(topic.archive, stored)
+    outside = {post: label for post, (_, label) in stored.items() if post not in shown}
+    labels = outside | dict(topic.request.labels)
+    return {
+        post: labels[post]
+        for post in dict.fromkeys([*stored, *labels])
+        if post in labels and (post not in stored or stored[post][0] == now.get(post))
+    }
+
+
+def saved_studies(home: Path) -> list[dict[str, str]]:
+    """Describe every exploration in a folder, the latest first."""
+    times = {file: file.stat().st_mtime for file in home.glob(f"*/{STUDY_FILE}")}
+    return [
+        _summary(file, file.absolute(), times[file]) for file in sorted(times, key=lambda file: -times[file])
+    ]
+
+
+@lru_cache(maxsize=10_000)
+def _summary(path: Path, file: Path, saved: float) -> dict[str, str]:
+    row = {
+        "name": file.parent.name,
+        "path": str(path),
+        "date": f"{datetime.fromtimestamp(saved):%Y-%m-%d %H:%M}",
+    }
+    try:
+        study = load(file)
+        source, labels = study["input"], _labels_beside(file) or study["labels"]
+        files = [Path(each["path"]).name for each in source["files"]]
+        counts = {
+            "group": len(study["groups"]),
+            "term": sum(len(study[each]) for each in DIRECTIONS),
+            "label": len(labels),
+        }
+        decisions = [f"{n:,} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n]
+        decisions += [f"cut-off {study['cutoff']}"] * (study["cutoff"] != Plan.cutoff)
+        named = [*files[:2], *[f"{len(files) - 2:,} more"] * (len(files) > 2)]
+        return row | {
+            "seed": ", ".join(study["seed"]),
+            "posts": ", ".join(
+                [
+                    *(named or ["invented" if source["invented"] else "in no file"]),
+                    *window_of(source["options"]),
+                ]
+            ),
+            "method": study["method"],
+            "decisions": ", ".join(decisions) or "none",
+            "kept": f"{study['result']['posts']:,} of {source['posts']:,}",
+        }
+    except (TorhidError, OSError, KeyError, TypeError):
+        # Opening it says what is wrong.
+        return row | {"seed": row["name"], "posts": "cannot be read"}
