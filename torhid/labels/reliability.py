@@ -27,7 +27,6 @@ def agreement(task: Task) -> pd.DataFrame:
         and Krippendorff's alpha (nominal) on every item with two labels. A `value` is NaN if only one label
         was ever used, and a measure with no items has no row.
     """
-    import krippendorff
     import pandas as pd
 
     names, labels = task.annotators, task.scheme.names
@@ -48,7 +47,7 @@ def agreement(task: Task) -> pd.DataFrame:
             return np.nan
         if measure != KRIPPENDORFF:
             return _kappa(answers, pooled=measure == FLEISS)
-        return float(krippendorff.alpha(value_counts=answers.sum(1), level_of_measurement="nominal"))
+        return _alpha(answers.sum(axis=1))
 
     rows = []
     for measure, who, fewest in groups:
@@ -65,4 +64,12 @@ def _kappa(answers: NDArray[np.int64], pooled: bool) -> float:
     annotators, counts, rates = answers.shape[1], answers.sum(axis=1), answers.mean(axis=0)
     observed = (counts * (counts - 1)).sum(axis=1).mean() / (annotators * (annotators - 1))
     chance = (rates.mean(axis=0) ** 2).sum() if pooled else rates.prod(axis=0).sum()
+    return float((observed - chance) / (1 - chance))
+
+
+def _alpha(counts: NDArray[np.int64]) -> float:
+    """Compare the agreement of pairs of answers to one item with that of any two answers."""
+    given, totals = counts.sum(axis=1), counts.sum(axis=0)
+    observed = ((counts * (counts - 1)).sum(axis=1) / (given - 1)).sum() / given.sum()
+    chance = (totals * (totals - 1)).sum() / (given.sum() * (given.sum() - 1))
     return float((observed - chance) / (1 - chance))
