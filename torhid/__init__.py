@@ -14,6 +14,7 @@ from torhid.lazy import on_first_use
 if TYPE_CHECKING:
     from torhid.archive import Archive as Archive
     from torhid.datasets import sample as sample
+    from torhid.describe.comparison import compare as compare
     from torhid.errors import TorhidError as TorhidError
     from torhid.expansion import Topic as Topic
     from torhid.expansion import expand as expand
@@ -26,6 +27,7 @@ _HOMES = {
     "Archive": "torhid.archive",
     "Topic": "torhid.expansion",
     "TorhidError": "torhid.errors",
+    "compare": "torhid.describe.comparison",
     "expand": "torhid.expansion",
     "load": "torhid.topic",
     "read": "torhid.reading",

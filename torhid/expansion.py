@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torhid import methods
 from torhid.archive import Archive, Recording, Source
 from torhid.archive.cluster import on_cluster
+from torhid.describe import description, periods
+from torhid.describe.comparison import Comparison
+from torhid.describe.drivers import drivers
+from torhid.describe.selection import Selection
+from torhid.describe.subtopics import READ, Subtopics, find_subtopics
+from torhid.describe.trends import trends
 from torhid.errors import TorhidError
+from torhid.methods.auto.settings import AutoSettings
 from torhid.methods.contract import Finding, Method, Request, too_few_posts
 from torhid.methods.settings import Settings
+from torhid.posts import Moment
 from torhid.query import QueryLike, parse
 from torhid.reading import read
-from torhid.tokens import Mask
 from torhid.topic.model import Model, describe
 from torhid.topic.request import (
     check_labelled_posts,
@@ -30,9 +37,10 @@ from torhid.topic.request import (
 from torhid.topic.study import record
 from torhid.topic.topic import FittedTopic, checked_cutoff
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MIN_SEED_POSTS = 5
-#: Above this share of posts with the seed, the archive was collected by that seed.
-SATURATED = 0.9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,16 +105,99 @@ class Topic(FittedTopic):
             _lasting_notices=self._lasting_notices,
         )
 
+    def subtopics(self, count: int | None = None, *, read: int = READ) -> Subtopics[Topic]:
+        """Split the posts into subtopics: `count` of them, or as many as they fall into, up to 30.
+
+        The sentence model reads up to `read` different posts, about a thousand a second. The others are
+        sorted by their words. A method with no model of its own gets the default one.
+
+        Examples
+        --------
+        >>> import torhid
+        >>> subtopics = torhid.expand("#preterm", torhid.sample()).subtopics(3)
+        >>> subtopics.posts["subtopic"].nunique()
+        3
+        """
+        settings = self.settings if isinstance(self.settings, AutoSettings) else AutoSettings()
+        return find_subtopics(self, count, settings.open_model(), read)
+
+    def over_time(self, step: str | None = None) -> pd.DataFrame:
+        """Count the posts of the `seed`, the `topic` and the `archive` per `step`, such as ``"day"``."""
+        return periods.posts_over_time(self, step)
+
+    def terms_over_time(self, terms: str | Iterable[str], step: str | None = None) -> pd.DataFrame:
+        """Count the posts that match each of these queries.
+
+        A row has the query as its `series`, a step's `start` and `end`, its `posts` with the query and their
+        `share` of the topic's posts in that step.
+        """
+        return periods.terms_over_time(self, terms, step)
+
+    def trends(self, limit: int = description.TRENDS) -> pd.DataFrame:
+        """List the terms that rose, fell, or rose and fell, in order of time.
+
+        Each had a spell from when it `took_off` until it `faded`, with so many different `posts`. It was in
+        `share_then` of the topic's posts in that spell, and in `share_otherwise` outside it.
+        """
+        return trends(Selection.of(self), limit)
+
+    def between(self, since: Moment | None = None, until: Moment | None = None) -> Selection:
+        """Take the posts from `since` up to, but not at, `until`, for `torhid.compare`."""
+        return Selection.of(self).between(since, until)
+
+    def drivers(self, limit: int = description.DRIVERS) -> pd.DataFrame:
+        """List the kinds of post, and the top authors, mentions, sites and repeated texts.
+
+        Each `name` of a `kind` has its `posts`, their `share`, and its `distinct_posts`, in which copies and
+        templates count once. ``attrs["note"]`` says if one account or text dominates.
+        """
+        return drivers(self, limit)
+
+    def to_collect(self) -> pd.DataFrame:
+        """List the hashtags and phrases to collect next, and those too general. `query` joins them."""
+        return description.to_collect(self)
+
+    def describe(
+        self,
+        subtopics: int | Subtopics[Topic] | None = None,
+        comparison: Comparison | None = None,
+        terms: Iterable[str] = (),
+    ) -> description.Description:
+        """Gather all that can be said of the topic, for `save`.
+
+        Parameters
+        ----------
+        subtopics : int or Subtopics, optional
+            How many to find, or those that you have found and renamed.
+        comparison : Comparison, optional
+            By default the seed's posts against the added ones, or else the earlier half against the later.
+        terms : list of str
+            Queries to follow over time. By default, the terms that changed most.
+        """
+        found = subtopics if isinstance(subtopics, Subtopics) else self.subtopics(subtopics)
+        found.check_topic(self)
+        followed = (terms,) if isinstance(terms, str) else tuple(terms)
+        return description.Description(found, comparison or description.usual_comparison(self), followed)
+
     @property
     def study(self) -> dict[str, Any]:
         """What was run, on what and with which versions: the content of ``study.json``."""
         return record(self)
 
-    def save(self, folder: str | PathLike[str], **options: Any) -> Path:
-        """Write the tables, network, report, study file and model. See `torhid.export.save` for options."""
+    def save(
+        self, folder: str | PathLike[str], *, describe: bool | description.Description = False, **options: Any
+    ) -> Path:
+        """Write the tables, network, report, study file and model. See `torhid.export.save` for options.
+
+        `describe` adds the subtopics and all else that `describe` gives: pass True, or its result.
+        """
         from torhid.export import save
 
-        return save(self, folder, **options)
+        if not isinstance(describe, bool | description.Description):
+            raise TorhidError("describe must be True, or what topic.describe(...) returns.")
+        return save(
+            self, folder, description=self.describe() if describe is True else describe or None, **options
+        )
 
 
 def _bare(term: str) -> str:
@@ -222,16 +313,15 @@ def topic_of(
     notices: Sequence[str],
 ) -> Topic:
     """Score an archive with a fitted model."""
-    seeded = seed_posts(model.request, archive)
-    return Topic(
+    topic = Topic(
         method=method.name,
         archive=archive,
         model=model,
         settings=settings,
         finding=finding,
         scores=model.scores(archive),
-        seeded=seeded,
-        notices=(*notices, *_about_the_posts(archive, seeded), *finding.notices),
+        seeded=seed_posts(model.request, archive),
+        notices=(),
         source=None,
         earlier_groups={},
         given_groups=None,
@@ -239,13 +329,15 @@ def topic_of(
         _chosen=method,
         _lasting_notices=(),
     )
+    return replace(topic, notices=(*notices, *_about_the_posts(topic), *finding.notices))
 
 
-def _about_the_posts(archive: Archive, seeded: Mask) -> Iterator[str]:
-    if seeded.mean() > SATURATED:
+def _about_the_posts(topic: Topic) -> Iterator[str]:
+    if topic.is_saturated:
         yield (
-            f"{seeded.mean():.0%} of the posts have the seed, so nothing can be said about the posts that it "
-            "misses. To look wider, collect the hashtags listed here too (torhid collect)."
+            f"These posts seem to have been collected by the seed, which {topic.seeded.mean():.0%} of them "
+            "have, so nothing can be said about the posts that it misses. To look wider, collect the "
+            "hashtags listed here too (torhid collect)."
         )
-    if archive.invented:
+    if topic.archive.invented:
         yield "These posts are invented. They show how torhid works and are evidence of nothing."

@@ -11,7 +11,7 @@ from torhid.archive import Archive
 def plain_pages(monkeypatch):
     """Skip drawing, for tests that save many times and look at neither figure nor report."""
     monkeypatch.setattr("torhid.plots.network.network_svg", lambda graph: b"<svg/>")
-    monkeypatch.setattr("torhid.export.report.report_html", lambda topic, figure: topic.summary())
+    monkeypatch.setattr("torhid.export.report.report_html", lambda topic, *_: topic.summary())
 
 
 @pytest.fixture(scope="session")

@@ -242,7 +242,8 @@ def test_a_shared_study_hides_a_groups_posts_where_it_withholds_their_ids(tmp_pa
     topic = topic_of(["#flood #river", "#river up"], id=["odile/1", "odile/2"])
     share(topic.refine(groups={topic.groups["group"][0]: True}).save(tmp_path / "out"), tmp_path / "public")
     study = json.loads((tmp_path / "public" / "study.json").read_text())
-    assert study["groups"] == {"group 1": {"kept": True, "wordings": ""}} and study["redacted"]
+    assert study["groups"] == {"group 1": {"kept": True, "wordings": "", "with_seed": False}}
+    assert study["redacted"]
 
 
 def test_an_id_made_from_the_text_and_author_is_replaced(tmp_path, plain_pages):

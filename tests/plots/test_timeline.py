@@ -5,8 +5,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import torhid
+from torhid.describe.periods import MAX_BINS
 from torhid.plots.style import render
-from torhid.plots.timeline import MAX_BINS, plot_timeline, posts_over_time
+from torhid.plots.timeline import plot_timeline, posts_over_time
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 

@@ -31,6 +31,8 @@ _BESIDE_A_STUDY = {
     "posts",
     "out",
     "xlsx",
+    "describe",
+    "subtopics",
     "pseudonyms",
     "keep_columns",
     "scheduler",
@@ -55,6 +57,8 @@ _BESIDE_A_STUDY = {
 @click.option("--random-state", default=0, show_default=True, help="The same one gives the same result.")
 @click.option("--study", metavar="PATH", help="Run a study.json again, in place of a seed.")
 @click.option("--allow-changes", is_flag=True, help="Go on if the study's input or result differs.")
+@click.option("--describe", is_flag=True, help="Add subtopics, trends, drivers and what to collect next.")
+@click.option("--subtopics", type=click.IntRange(1, 100), metavar="N", help="Describe it in N subtopics.")
 @click.option("--xlsx", is_flag=True, help="Write posts.xlsx too.")
 @click.option("--pseudonyms", is_flag=True, help=f"Replace authors and mentions, keyed by {KEY_VARIABLE}.")
 @click.option("--keep-column", "keep_columns", multiple=True, help="An extra column to keep with pseudonyms.")
@@ -70,6 +74,8 @@ def command(
     allow_changes: bool,
     take_in: tuple[str, ...],
     leave_out: tuple[str, ...],
+    describe: bool,
+    subtopics: int | None,
     xlsx: bool,
     pseudonyms: bool,
     keep_columns: tuple[str, ...],
@@ -112,8 +118,13 @@ def command(
             topic = topic.refine(groups=groups)
         # Saving may replace the study.
         is_same = study is not None and has_same_posts(study, topic)
-        folder = topic.save(out, xlsx=xlsx, pseudonym_key=key, keep_columns=keep_columns)
+        described = topic.describe(subtopics) if describe or subtopics else None
+        folder = topic.save(
+            out, describe=described or False, xlsx=xlsx, pseudonym_key=key, keep_columns=keep_columns
+        )
         click.echo(repr(topic))
+        if described:
+            click.echo(f"Subtopics:\n{described.subtopics!r}")
     if study:
         click.echo(f"These are {'the same' if is_same else 'not the same'} posts as in the study.")
     click.echo(f"Saved in {folder}{os.sep}; start with {Path(folder, 'report.html')}")

@@ -19,10 +19,12 @@ from numpy.typing import NDArray
 
 from torhid.archive import Archive, Part
 from torhid.copies import wording_keys
+from torhid.describe.comparison import Comparison
+from torhid.describe.description import Description
 from torhid.errors import TorhidError
-from torhid.export.names import NAMING_ID, NAMING_TEXT, pieces_of_names, replace_names
 from torhid.methods.contract import Finding, GroupDecision, Request, Scorer, Scores
 from torhid.methods.spellings import find_spellings
+from torhid.names import NAMING_ID, NAMING_TEXT, pieces_of_names, replace_names
 from torhid.posts import SCHEMA
 from torhid.query import Term, find_terms, parse
 from torhid.readers.ids import DERIVED
@@ -40,7 +42,7 @@ _TELLING_ID = rf"{NAMING_ID}|^{DERIVED}|~"
 _SEED_POSTS = 50_000
 _GROUP_POSTS = 300
 _NAME_WORD = r"[^\s,:()]+"
-_OWN_WORDS = f"{WIDER} other posts".split()
+_OWN_WORDS = f"{WIDER} other posts outside the subtopic again".split()
 
 
 @dataclass(frozen=True, repr=False)
@@ -136,14 +138,9 @@ def pseudonymous(
     scorer = _ReticentScorer(topic.model.scorer)
     names = {each.name: _group_name(topic, each, pseudonyms) for each in topic.grouping}
     request = _request(topic.request, names, pseudonyms)
-    parts = [_PseudonymousPart(part, pseudonyms, keep_columns) for part in archive.parts]
-    # Without the archive's mapper, since the key must not travel to a cluster, and without the reader's
-    # notices, which quote paths and cells.
-    posts = Archive(parts, origins=archive.origins)
-    posts.options = archive.options
     hidden = replace(
         topic,
-        archive=posts,
+        archive=_archive(archive, pseudonyms, keep_columns),
         model=replace(topic.model, request=request, scorer=scorer),
         finding=_finding(topic, scorer, pseudonyms),
         notices=_notices(topic, pseudonyms),
@@ -154,6 +151,32 @@ def pseudonymous(
     published = replace(request, groups=decisions)
     study = record(replace(topic, notices=hidden.notices)) | describe(published)
     return hidden, study | {"pseudonyms": True, "redacted": published != topic.request}
+
+
+def pseudonymous_description(description: Description, hidden: FittedTopic, key: str) -> Description:
+    """Return the description of a topic that is now `hidden`. Its tables are made again from those posts."""
+    pseudonyms, subtopics, comparison = Pseudonyms(key), description.subtopics, description.comparison
+    facts = subtopics.facts.with_columns(pseudonyms.in_column(subtopics.facts["subtopic"]))
+    if comparison is not None:
+        sides = comparison.a, comparison.b
+        archives = {id(side.archive): _archive(side.archive, pseudonyms, ()) for side in sides}
+        comparison = Comparison(
+            *(
+                replace(side, name=pseudonyms.in_text(side.name), archive=archives[id(side.archive)])
+                for side in sides
+            )
+        )
+    terms = tuple(map(pseudonyms.in_text, description.terms))
+    return Description(replace(subtopics, topic=hidden, facts=facts), comparison, terms)
+
+
+def _archive(named: Archive, pseudonyms: Pseudonyms, keep_columns: Sequence[str]) -> Archive:
+    # Without the archive's mapper, since the key must not travel to a cluster, and without the reader's
+    # notices, which quote paths and cells.
+    parts = [_PseudonymousPart(part, pseudonyms, keep_columns) for part in named.parts]
+    hidden = Archive(parts, origins=named.origins)
+    hidden.options = named.options
+    return hidden
 
 
 def _request(request: Request, names: dict[str, str], pseudonyms: Pseudonyms) -> Request:
@@ -178,7 +201,8 @@ def _group_name(topic: FittedTopic, group: Group, pseudonyms: Pseudonyms) -> str
 def _nameless(hidden: FittedTopic, group: Group) -> GroupDecision:
     """Leave out the wordings that hold a piece of a name, as they would let a guess at it be checked."""
     shown = wording_keys(Tokens.of(hidden.archive.read(["text"], group.rows)["text"]))
-    return GroupDecision.of(group.kept, np.intersect1d(group.wordings, shown))
+    with_seed = hidden.request.groups[group.name].with_seed
+    return GroupDecision.of(group.kept, np.intersect1d(group.wordings, shown), with_seed)
 
 
 def _notices(topic: FittedTopic, pseudonyms: Pseudonyms) -> tuple[str, ...]:

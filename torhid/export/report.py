@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from base64 import b64encode
+from collections.abc import Mapping
 from functools import partial
 from importlib.metadata import version
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from torhid.describe.description import Description
+from torhid.export.description import figures
 from torhid.hashing import shuffle_keys
 from torhid.plots.network import network_svg
 from torhid.plots.style import svg_of
@@ -31,8 +33,15 @@ SAMPLE = 12
 _TIMELINE_FRAME = (8, 2.7), (0.095, 0.17, 0.88, 0.72)
 
 
-def report_html(topic: FittedTopic, network: bytes | None = None) -> str:
-    """Write a topic's report. `network` is its `network_svg`, if that has been drawn already.
+def report_html(
+    topic: FittedTopic,
+    network: bytes | None = None,
+    description: Description | None = None,
+    drawn: Mapping[str, bytes] | None = None,
+) -> str:
+    """Write a topic's report, with its `description` if one is given.
+
+    `network` is its `network_svg` and `drawn` are the description's figures, if they are at hand.
 
     Examples
     --------
@@ -41,10 +50,15 @@ def report_html(topic: FittedTopic, network: bytes | None = None) -> str:
     True
     """
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=PackageLoader("torhid.export", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters["number"] = lambda value: "" if value is None else f"{value:,.0f}"
-    template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
+    environment.filters["percent"] = "{:.1%}".format
+    template = environment.get_template("report.html.jinja")
     archive, counts = topic.archive, posts_over_time(topic)
     tables = {"hashtags": topic.hashtags, "broader": topic.broader, "keywords": topic.keywords}
     offered = {each.name: each.default for each in topic.settings.offered()}
@@ -65,7 +79,19 @@ def report_html(topic: FittedTopic, network: bytes | None = None) -> str:
         else _data_uri(svg_of(partial(plot_timeline, counts), *_TIMELINE_FRAME)),
         terms={name: (records(table.head(MAX_TERMS)), len(table)) for name, table in tables.items()},
         samples={name: records(posts) for name, posts in samples(topic, SAMPLE).items()},
+        **({"described": None} if description is None else _described(description, drawn)),
     )
+
+
+def _described(description: Description, drawn: Mapping[str, bytes] | None) -> dict[str, Any]:
+    tables = description.tables
+    return {
+        "described": {name: records(table) for name, table in tables.items() if "time" not in name},
+        "notes": {name: table.attrs["note"] for name, table in tables.items()},
+        "dominant": tables["drivers"].attrs["dominant"],
+        "figures": {name: _data_uri(svg) for name, svg in (drawn or figures(description)).items()},
+        "query": description.query,
+    }
 
 
 def samples(topic: FittedTopic, size: int) -> dict[str, pd.DataFrame]:

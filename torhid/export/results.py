@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from torhid.describe.description import Description
 from torhid.errors import TorhidError
 from torhid.export import folder as folders
+from torhid.export.description import NETWORK, figures
 from torhid.export.gexf import write_gexf
 from torhid.export.posts import write_posts
-from torhid.export.pseudonyms import Pseudonyms, pseudonymous
+from torhid.export.pseudonyms import Pseudonyms, pseudonymous, pseudonymous_description
 from torhid.spreadsheet import check_sheet_rows, write_csv, write_xlsx
 from torhid.topic import FittedTopic
 from torhid.topic.model import MODEL_FILE
@@ -46,6 +48,7 @@ def save(
     xlsx: bool = False,
     pseudonym_key: str | None = None,
     keep_columns: Sequence[str] = (),
+    description: Description | None = None,
 ) -> Path:
     """Write a topic's tables, network, report, study file and model, and return the folder.
 
@@ -62,26 +65,39 @@ def save(
         replaced in every file, and the model and the input's extra columns are left out.
     keep_columns : list of str
         Extra columns to keep in spite of `pseudonym_key`.
+    description : Description, optional
+        From `Topic.describe`. Its tables and figures are written too, and each post gets its `subtopic`.
     """
     folder, inputs, named = Path(folder).expanduser(), topic.archive.origins, pseudonym_key is None
     if xlsx:
         check_sheet_rows(len(topic))
+    if description is not None:
+        description.subtopics.check_topic(topic)
     if pseudonym_key is not None:
         topic, study = pseudonymous(topic, pseudonym_key, keep_columns)
+        description = description and pseudonymous_description(description, topic, pseudonym_key)
     elif keep_columns:
         raise TorhidError("Columns are left out only with pseudonyms. Ask for those, or name no columns.")
     else:
         study = record(topic, folder)
-    with folders.replacing(folder, _names(xlsx, named), KIND, study, inputs) as new:
-        tables = {"groups": _with_examples(topic.groups)}
+    described = {} if description is None else description.tables
+    drawn = {} if description is None else figures(description)
+    more = [
+        *map("{}.csv".format, described),
+        *map("{}.svg".format, drawn),
+        *[f"{NETWORK}.gexf"] * bool(drawn),
+    ]
+    with folders.replacing(folder, [*_names(xlsx, named), *more], KIND, study, inputs) as new:
+        tables = {"groups": _flat(topic.groups)}
         tables |= {name: _term_table(getattr(topic, name)) for name in TERM_TABLES}
+        tables |= {name: _flat(table) for name, table in described.items()}
         for name, table in tables.items():
             write_csv(table, new / f"{name}.csv")
         # Drawing is Python's work and the posts are Polars', so the two can share the time.
         with ThreadPoolExecutor(1) as background:
-            drawn = background.submit(_draw, topic, new)
-            write_posts(topic.post_batches(), new)
-            drawn.result()
+            drawing = background.submit(_draw, topic, new, description, drawn)
+            write_posts((topic if description is None else description.subtopics).post_batches(), new)
+            drawing.result()
         if xlsx:
             posts = pl.read_parquet(new / "posts.parquet", glob=False)
             write_xlsx({"posts": posts, **tables}, new / "posts.xlsx")
@@ -90,14 +106,17 @@ def save(
     return folder
 
 
-def _draw(topic: FittedTopic, folder: Path) -> None:
+def _draw(topic: FittedTopic, folder: Path, description: Description | None, drawn: dict[str, bytes]) -> None:
     from torhid.export.report import report_html
     from torhid.plots.network import network_svg
 
     write_gexf(topic.network, folder / "network.gexf")
     figure = network_svg(topic.network)
-    (folder / "network.svg").write_bytes(figure)
-    (folder / "report.html").write_text(report_html(topic, figure), "utf-8")
+    for name, svg in {"network": figure, **drawn}.items():
+        (folder / f"{name}.svg").write_bytes(svg)
+    if description is not None:
+        write_gexf(description.subtopics.network, folder / f"{NETWORK}.gexf")
+    (folder / "report.html").write_text(report_html(topic, figure, description, drawn), "utf-8")
 
 
 def _names(xlsx: bool, model: bool) -> list[str]:
@@ -111,12 +130,18 @@ def _names(xlsx: bool, model: bool) -> list[str]:
 
 
 def _term_table(terms: "pd.DataFrame") -> pl.DataFrame:
-    return _with_examples(terms).cast({"first_day": pl.Date, "last_day": pl.Date, "authors": pl.Int64})
+    return _flat(terms).cast({"first_day": pl.Date, "last_day": pl.Date, "authors": pl.Int64})
 
 
-def _with_examples(listed: "pd.DataFrame") -> pl.DataFrame:
-    """Give each of a table's examples a column."""
+def _flat(listed: "pd.DataFrame") -> pl.DataFrame:
+    """Give each of a table's examples a column, and write its other lists with commas."""
     table: pl.DataFrame = pl.from_pandas(listed)
-    examples = pl.col("examples").cast(pl.List(pl.String)) if len(table) else pl.lit([], pl.List(pl.String))
-    columns = (examples.list.get(n, null_on_oob=True).alias(f"example_{n + 1}") for n in range(EXAMPLES))
-    return table.with_columns(columns).drop("examples")
+    lists = {
+        name: pl.Series(listed[name].tolist(), dtype=pl.List(pl.String))
+        for name in ("examples", "words", "hashtags")
+        if name in listed
+    }
+    if (examples := lists.pop("examples", None)) is not None:
+        columns = (examples.list.get(n, null_on_oob=True).alias(f"example_{n + 1}") for n in range(EXAMPLES))
+        table = table.drop("examples").with_columns(columns)
+    return table.with_columns(**{name: each.list.join(", ") for name, each in lists.items()})

@@ -10,8 +10,9 @@ import polars.selectors as cs
 
 from torhid.errors import TorhidError
 from torhid.export import folder as folders
-from torhid.export.names import NAMING_ID, pieces_of_names, without_names
+from torhid.export.description import nameless, public_tables
 from torhid.export.results import KIND, TERM_TABLES
+from torhid.names import NAMING_ID, pieces_of_names, without_names
 from torhid.readers.ids import DERIVED
 from torhid.spreadsheet import write_csv
 from torhid.topic.model import QUERIES
@@ -27,7 +28,7 @@ _FOUND_BY = pl.col("reason").str.extract(r"^(seed|accepted|labelled|taken in)[: 
 def share(
     results: Place, folder: Place, labels: Iterable[Place] = (), *, account_ids: bool = False
 ) -> list[str]:
-    """Write post ids, terms, labels and the study file, with no text, authors, notes or annotators' names.
+    """Write post ids, tables, labels and the study file, with no text, authors, notes or annotators' names.
 
     Parameters
     ----------
@@ -50,14 +51,22 @@ def share(
     results = results.parent if results.name == STUDY_FILE else results
     study = load(results)
     needed = {"posts.parquet", *(f"{name}.csv" for name in TERM_TABLES)}
-    if missing := sorted(needed - folders.ours(results, KIND)):
+    saved = folders.ours(results, KIND)
+    if missing := sorted(needed - saved):
         raise TorhidError(
             f"{results / missing[0]} is missing or has been edited. Make the results again with "
             f"torhid expand --study {results} --out NEW, and share those."
         )
-    posts = pl.scan_parquet(results / "posts.parquet", glob=False).select("id", "score", found_by=_FOUND_BY)
-    tables = {"post-ids.csv": posts.collect()}
-    tables |= {f"{name}.csv": _terms(results / f"{name}.csv") for name in TERM_TABLES}
+    # Without a description, a column of that name is the user's own.
+    subtopic = ["subtopic"] * ("subtopics.csv" in study["files"])
+    posts = (
+        pl.scan_parquet(results / "posts.parquet", glob=False)
+        .select("id", "score", *subtopic, found_by=_FOUND_BY)
+        .collect()
+    )
+    terms = {f"{name}.csv": _terms(results / f"{name}.csv") for name in TERM_TABLES}
+    tables = {"post-ids.csv": posts.with_columns(nameless(posts[name]) for name in subtopic), **terms}
+    tables |= public_tables(results, saved, [term for table in terms.values() for term in table.to_series()])
     if tasks := [_labels(task) for task in ([labels] if isinstance(labels, str | PathLike) else labels)]:
         tables["labels.csv"] = pl.concat(tasks, how="diagonal")
     ids = [table["id"] for table in tables.values() if "id" in table.columns]

@@ -22,6 +22,8 @@ from torhid.hashing import hash_strings
 from torhid.meaning.files import TOKENIZER, folder_of, weights_in
 from torhid.meaning.runtimes import Runtime, open_runtime
 from torhid.progress import track
+from torhid.stop_words import language_of
+from torhid.tokens import Tokens
 
 Vectors = NDArray[np.float32]
 
@@ -34,6 +36,8 @@ _REMEMBERED = 100_000
 _TEXTS_A_JOB = 16
 # A vocabulary for one language has some 30,000 pieces, and a multilingual one over 100,000.
 _ONE_LANGUAGE = 100_000
+# A model of one language knows this share of the words of posts in it.
+_KNOWN_WORDS = 0.7
 
 
 def prose(texts: pl.Series) -> pl.Series:
@@ -87,8 +91,24 @@ class Encoder:
 
     def knows(self, words: pl.Series) -> NDArray[np.bool_]:
         """Say which words are whole in the model's vocabulary, as the common words of its language are."""
+        return np.asarray((self.commonness(words) > 0) & (words.str.len_chars() > 1).to_numpy())
+
+    def commonness(self, words: pl.Series) -> NDArray[np.float64]:
+        """Say how everyday each word is: 0 if the vocabulary lacks it, and more the earlier it is there."""
         spelled = self._tokenizer.encode_batch(words.to_list(), add_special_tokens=False)
-        return np.array([len(each) == 1 < len(word) for each, word in zip(spelled, words, strict=True)], bool)
+        size = self._tokenizer.get_vocab_size() + 1
+        places = np.array([each.ids[0] + 1 if len(each) == 1 else size for each in spelled], float)
+        return np.asarray(np.log(size / places))
+
+    def has_language_of(self, tokens: Tokens) -> bool:
+        """Say whether these posts are in a language that the model has."""
+        words = tokens.occurrences()
+        words = words.filter(words["term"].str.contains(r"^\p{L}[\p{L}\p{M}]+$") & (words["term"] != "rt"))
+        counts = words["count"].to_numpy()
+        known = counts[self.knows(words["term"])].sum() / max(counts.sum(), 1)
+        # English that is full of tickers or jargon has many unknown words too.
+        least = _KNOWN_WORDS / 2 if language_of(tokens) == "en" else _KNOWN_WORDS
+        return self.is_multilingual or words.is_empty() or known >= least
 
     def encode(self, texts: pl.Series) -> NDArray[np.float16]:
         """Return a vector of length 1 for each of these `prose` texts."""

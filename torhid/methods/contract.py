@@ -22,18 +22,24 @@ if TYPE_CHECKING:
 
 Scores = NDArray[np.float32]
 S = TypeVar("S", bound=Settings)
+#: Above this share of posts with the seed, an archive was collected by that seed.
+SATURATED = 0.75
 
 
 @dataclass(frozen=True)
 class GroupDecision:
-    """A person's decision on a group of posts. It holds their wordings, so that it outlasts any refit."""
+    """A person's decision on a group of posts. It holds their wordings, so that it outlasts any refit.
+
+    It leaves the seed's own posts alone, unless it is `with_seed`, as one on a subtopic is.
+    """
 
     kept: bool
     packed: bytes
+    with_seed: bool = False
 
     @classmethod
-    def of(cls, kept: bool, wordings: Hashes) -> GroupDecision:
-        return cls(kept, np.unique(wordings).astype("<u8").tobytes())
+    def of(cls, kept: bool, wordings: Hashes, with_seed: bool = False) -> GroupDecision:
+        return cls(kept, np.unique(wordings).astype("<u8").tobytes(), with_seed)
 
     @property
     def wordings(self) -> Hashes:
@@ -58,7 +64,7 @@ class Request:
     labels : mapping of post id to bool
         People's decisions on single posts, which overrule all else.
     groups : mapping of name to GroupDecision
-        Their decisions on groups of posts without the seed.
+        Their decisions on groups of posts without the seed, and on subtopics.
     """
 
     seed: Query

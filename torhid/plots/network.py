@@ -10,7 +10,17 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.patches import Circle, Polygon, Rectangle
 from matplotlib.text import Text
 
-from torhid.plots.sketch import MAX_NODES, NO_COMMUNITY, WIDTH, Node, Sketch, radius_of, sketch, width_of
+from torhid.plots.sketch import (
+    BOLD,
+    MAX_NODES,
+    NO_COMMUNITY,
+    WIDTH,
+    Node,
+    Sketch,
+    radius_of,
+    sketch,
+    width_of,
+)
 from torhid.plots.style import FAINT, INK, MUTED, axes_or_new, finish, svg_of
 
 if TYPE_CHECKING:
@@ -104,7 +114,7 @@ def _draw(plan: Sketch, ax: Axes, graph: nx.Graph[str]) -> Axes:
             node.font_size,
             ha="center",
             color=INK,
-            weight="bold" if node.role == "seed" else "normal",
+            weight="bold" if node.role in BOLD else "normal",
             bbox=None if node.role == "broader" else backing,
         )
     if plan.height > plan.strip:
@@ -165,7 +175,14 @@ def _key(plan: Sketch, ax: Axes) -> list[Circle]:
             width = width_of(weight, plan.heaviest)
             ax.plot([165, 195], [y, y], color=NO_COMMUNITY, lw=width, solid_capstyle="butt")
             _write(ax, 200, y + 2.3, f"{weight:,.10g}")
-    _write(ax, 335, top + 10, "Colour: communities of linked terms", color=INK)
+    has_subtopics = any(node.role == "subtopic" for node in plan.nodes)
+    _write(
+        ax,
+        335,
+        top + 10,
+        f"Colour: {'subtopics' if has_subtopics else 'communities of linked terms'}",
+        color=INK,
+    )
     for row, words in enumerate(plan.notes):
         _write(ax, 335, top + 21 + 9 * row, words)
     return discs

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -21,12 +22,14 @@ if TYPE_CHECKING:
 #: Lengths are in points, on a page as wide as a journal's two columns.
 WIDTH = 504.0
 MAX_NODES = 50
+BOLD = ("seed", "subtopic")
 NO_COMMUNITY = "#A9B1B8"
 _MAX_LABEL = 28
 _MAX_RADIUS, _MIN_RADIUS = 20.0, 2.5
 _MAX_WIDTH, _MIN_WIDTH = 5.0, 0.5
 _LINE = 1.35
 _GAP = 5.0
+_SIZES = {"distinct_posts": "different posts", "kept_posts": "kept posts with the term"}
 
 
 @dataclass(frozen=True)
@@ -94,17 +97,20 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES, width: float = WIDTH) -> Sketch:
     """Choose and place a graph's main nodes and links. See `torhid.plots.network.plot_network`."""
     facts = dict(graph.nodes(data=True))
-    counted = all("kept_posts" in fact for fact in facts.values())
-    sizes = {term: fact["kept_posts"] if counted else graph.degree(term) for term, fact in facts.items()}
+    counted = next((name for name in _SIZES if all(name in fact for fact in facts.values())), "")
+    sizes = {term: fact[counted] if counted else graph.degree(term) for term, fact in facts.items()}
     terms = sorted(facts, key=lambda term: (facts[term].get("role") != "seed", -sizes[term], str(term)))
     terms = sorted(terms[:max_nodes], key=lambda term: facts[term].get("role") == "broader")
     largest = max([1, *(sizes[term] for term in terms)])
-    nodes = [_node(str(term), facts[term], sizes[term], largest) for term in terms]
+    # A subtopic's name tells it from another of its colour. Nothing would tell two communities apart.
+    has_subtopics = any(fact.get("role") == "subtopic" for fact in facts.values())
+    colours = COLOURS[:-1] * len(facts) if has_subtopics else COLOURS
+    nodes = [_node(str(term), facts[term], sizes[term], largest, colours) for term in terms]
     inner = sum(node.role != "broader" for node in nodes)
     # A colour would mean nothing on a term whose whole community is out of the picture.
     members = Counter(node.community for node in nodes[:inner])
     nodes = [
-        replace(node, colour=NO_COMMUNITY) if members[node.community] < 2 and node.role != "seed" else node
+        replace(node, colour=NO_COMMUNITY) if members[node.community] < 2 and node.role not in BOLD else node
         for node in nodes
     ]
     weights = _weights(graph, terms[:inner])
@@ -130,7 +136,7 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES, width: float = WIDT
         width,
         height,
         strip,
-        "kept posts with the term" if counted else "number of links",
+        _SIZES.get(counted, "number of links"),
         graph.graph.get("weight_means", "weight of the link"),
         largest,
         heaviest,
@@ -138,12 +144,12 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES, width: float = WIDT
     )
 
 
-def _node(term: str, fact: dict[str, Any], size: float, largest: float) -> Node:
+def _node(term: str, fact: dict[str, Any], size: float, largest: float, colours: Sequence[str]) -> Node:
     radius = radius_of(size, largest)
     role, community = fact.get("role", "hashtag"), fact.get("community", 1)
     label = " ".join(str(fact.get("label", term)).split())
     label = label if len(label) <= _MAX_LABEL else label[: _MAX_LABEL - 1] + "…"
-    colour = COLOURS[community - 1] if 0 < community <= len(COLOURS) and role != "broader" else NO_COMMUNITY
+    colour = colours[community - 1] if 0 < community <= len(colours) and role != "broader" else NO_COMMUNITY
     font_size = 10.5 if role == "seed" else round(7.5 + 2.5 * (radius - _MIN_RADIUS) / _MAX_RADIUS, 1)
     apart = role == "hashtag" and 0 < fact.get("new_posts", 0) == fact.get("kept_posts")
     return Node(
@@ -167,7 +173,7 @@ def _strongest(weights: placement.Floats) -> Mask:
 
 
 def _box(node: Node, page: float) -> tuple[float, float]:
-    width = max(2 * node.radius, 1.04 * text_width(node.label, node.font_size, node.role == "seed"))
+    width = max(2 * node.radius, 1.04 * text_width(node.label, node.font_size, node.role in BOLD))
     return min(width + _GAP, page - 2 * _GAP), 2 * node.radius + _LINE * node.font_size + _GAP
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array, hstack
 
 from torhid.archive import Archive, Part
@@ -24,16 +25,21 @@ _SAMPLE = 5_000
 # Precision counts double: a collector has no filter after the query.
 _RECALL_WEIGHT = 0.5
 _LEAST_GAIN = 0.0005
+_MOST_ADDED = 15
 
 
 @dataclass(frozen=True)
 class TopicQuery:
-    """A query's `text`, the `posts` of the archive that it matches, and how those agree with the topic's."""
+    """A query's `text`, the `posts` of the archive that it matches, and how those agree with the topic's.
+
+    One that is not `tested` reaches beyond the archive, and its `precision` and `recall` are NaN.
+    """
 
     text: str
     precision: float
     recall: float
     posts: int
+    tested: bool = True
 
     def __str__(self) -> str:
         return self.text
@@ -66,6 +72,30 @@ def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
     return [Term.of(word) for word in sorted(merit, key=lambda word: (-merit[word], word))[:_COMMON_WORDS]]
 
 
+def _check_length(max_length: int, least: int) -> None:
+    if not isinstance(max_length, int) or max_length < least:
+        raise TorhidError(
+            f"max_length must be a whole number of at least {least}, the length of the seed's query."
+        )
+
+
+def widen(archive: Archive, request: Request, terms: pl.DataFrame, max_length: int) -> TopicQuery:
+    """Add to the seed the hashtags and phrases with the highest estimated `specificity`, while they fit."""
+    forms = forms_in(archive, np.arange(len(archive)), _SAMPLE)
+    clauses = [request.seed, request.accept]
+
+    def text(clauses: Sequence[Query]) -> str:
+        return str(as_written(_written(clauses, request.exclude), forms))
+
+    _check_length(max_length, len(text(clauses)))
+    worth = terms.filter(pl.col("term").str.contains("[# ]"))
+    for name in worth.sort("specificity", descending=True, maintain_order=True)["term"].head(_MOST_ADDED):
+        if len(text([*clauses, Term.named(name)])) <= max_length:
+            clauses.append(Term.named(name))
+    posts = archive.count(_written(clauses, request.exclude))
+    return TopicQuery(text(clauses), np.nan, np.nan, posts, tested=False)
+
+
 def compose(
     archive: Archive, kept: Mask, request: Request, listed: Sequence[str], max_length: int
 ) -> TopicQuery:
@@ -80,11 +110,7 @@ def compose(
     def length(clauses: Sequence[Query]) -> int:
         return len(str(as_written(_written(clauses, request.exclude), forms)))
 
-    least = length(clauses)
-    if not isinstance(max_length, int) or max_length < least:
-        raise TorhidError(
-            f"max_length must be a whole number of at least {least}, the length of the seed's query."
-        )
+    _check_length(max_length, length(clauses))
     common = _common_words(archive, kept & ~matched, request)
     marks = set(MARKERS)
     named = [Term.named(name) for name in listed if marks.isdisjoint(name.removeprefix("#").split())]

@@ -22,7 +22,7 @@ from torhid.copies import wording_keys
 from torhid.errors import TorhidError
 from torhid.methods.contract import GroupDecision, Method, Request, Scorer, Scores
 from torhid.methods.matching import matched_terms
-from torhid.query import Or, parse
+from torhid.query import Or, Query, parse
 from torhid.reading import read
 from torhid.tokens import Mask, Rows, Tokens
 from torhid.topic.written import reasons_as_written
@@ -40,7 +40,7 @@ def describe(request: Request) -> dict[str, Any]:
     queries = {name: getattr(request, name) for name in QUERIES}
     listed = {name: list(map(str, Or.members(q))) for name, q in queries.items()}
     groups = {
-        name: {"kept": each.kept, "wordings": b64encode(each.packed).decode()}
+        name: {"kept": each.kept, "wordings": b64encode(each.packed).decode(), "with_seed": each.with_seed}
         for name, each in request.groups.items()
     }
     labels = dict(sorted(request.labels.items()))
@@ -49,7 +49,8 @@ def describe(request: Request) -> dict[str, Any]:
 
 def recorded_decision(record: Mapping[str, Any]) -> GroupDecision:
     """Read a decision on a group as `describe` wrote it."""
-    return GroupDecision.of(bool(record["kept"]), np.frombuffer(b64decode(record["wordings"]), "<u8"))
+    wordings = np.frombuffer(b64decode(record["wordings"]), "<u8")
+    return GroupDecision.of(bool(record["kept"]), wordings, bool(record.get("with_seed")))
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,9 @@ class Model:
         """Score a part. Directions give exactly 0 or 1, so that no cut-off overrules them."""
         request, tokens = self.request, part.tokens
         scores = self.scorer.score(part).astype(np.float32)
+        scores[Or.of([request.seed, request.accept]).mask(tokens)] = 1
         for name, members in self._groups(tokens).items():
             scores[members] = request.groups[name].kept
-        scores[Or.of([request.seed, request.accept]).mask(tokens)] = 1
         scores[request.exclude.mask(tokens)] = 0
         if request.labels:
             labels = self._labels(part.read(["id"])["id"])
@@ -114,16 +115,11 @@ class Model:
             .when(~labels)
             .then(pl.lit("labelled irrelevant"))
         ]
-        for name, query in (
-            ("excluded", request.exclude),
-            ("seed", request.seed),
-            ("accepted", request.accept),
-        ):
-            terms = matched_terms(query, tokens).fill_null(str(query))
-            reasons.append(pl.when(pl.Series(query.mask(tokens))).then(pl.lit(f"{name}: " + terms)))
+        reasons.append(_matched("excluded", request.exclude, tokens))
         for name, members in self._groups(tokens).items():
             verdict = "taken in" if request.groups[name].kept else "left out"
             reasons.append(pl.when(pl.Series(members)).then(pl.lit(f"{verdict} with the group: {name}")))
+        reasons += [_matched("seed", request.seed, tokens), _matched("accepted", request.accept, tokens)]
         # A user's own columns of these names must not be lost.
         added = ["score", "reason", "kept", "hashtags"]
         posts = posts.rename(
@@ -142,8 +138,9 @@ class Model:
         if not self.request.groups:
             return {}
         wordings = pl.Series(wording_keys(tokens))
+        free = ~Or.of([self.request.seed, self.request.accept]).mask(tokens)
         return {
-            name: wordings.is_in(pl.Series(each.wordings).implode()).to_numpy()
+            name: wordings.is_in(pl.Series(each.wordings).implode()).to_numpy() & (free | each.with_seed)
             for name, each in self.request.groups.items()
         }
 
@@ -171,6 +168,11 @@ class Model:
         }
         with replacing(path) as file:
             np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def _matched(reason: str, query: Query, tokens: Tokens) -> pl.Expr:
+    terms = matched_terms(query, tokens).fill_null(str(query))
+    return pl.when(pl.Series(query.mask(tokens))).then(pl.lit(f"{reason}: " + terms))
 
 
 def free_name(name: str, taken: list[str]) -> str:

@@ -105,17 +105,21 @@ def checked_verdicts(groups: Mapping[str, Any] | None) -> dict[str, bool | None]
 
 
 def with_decision(
-    decisions: Mapping[str, GroupDecision], name: str, wordings: Hashes, kept: bool | None
+    decisions: Mapping[str, GroupDecision],
+    name: str,
+    wordings: Hashes,
+    kept: bool | None,
+    with_seed: bool = False,
 ) -> dict[str, GroupDecision]:
     """Add a decision on a group, or undo it with None. A post that two groups have goes with the later."""
     others = {other: each for other, each in decisions.items() if other != name}
     if kept is None:
         return others
     rest = {
-        other: GroupDecision.of(each.kept, np.setdiff1d(each.wordings, wordings))
+        other: GroupDecision.of(each.kept, np.setdiff1d(each.wordings, wordings), each.with_seed)
         for other, each in others.items()
     }
-    return rest | {name: GroupDecision.of(kept, wordings)}
+    return rest | {name: GroupDecision.of(kept, wordings, with_seed)}
 
 
 def split_decisions(

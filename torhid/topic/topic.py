@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
 from torhid.copies import first_copies
 from torhid.errors import TorhidError
-from torhid.methods.contract import Finding, Request, Scores
+from torhid.methods.contract import SATURATED, Finding, Request, Scores
 from torhid.methods.search import plain_search
 from torhid.methods.settings import Settings
 from torhid.query import NOTHING, And, Not, Or, Term
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedTopic:
+class FittedTopic(ABC):
     """A topic's hashtags, keywords, network and posts. `torhid.Topic` adds refining and saving.
 
     Attributes
@@ -84,6 +85,20 @@ class FittedTopic:
     def __len__(self) -> int:
         return int(self.kept.sum())
 
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the terms are ranked by an estimate of their specificity, for want of other posts."""
+        return "specificity" in self.finding.hashtags.columns
+
+    @property
+    def is_saturated(self) -> bool:
+        """Whether the archive seems to have been collected by the seed."""
+        return self.is_estimated or bool(self.seeded.mean() > SATURATED)
+
+    @abstractmethod
+    def refit(self, request: Request) -> Self:
+        """Fit the same method on the same posts for another request."""
+
     @cached_property
     def seed(self) -> str:
         """The seed, with its words as its posts write them."""
@@ -102,6 +117,8 @@ class FittedTopic:
             return self.given_groups
         request, archive = self.request, self.archive
         free = ~self.seeded & ~archive.mask(Or.of([request.accept, request.exclude]))
+        if subtopics := [each.wordings for each in request.groups.values() if each.with_seed]:
+            free |= np.isin(wordings_of(archive, np.arange(len(archive))), np.concatenate(subtopics))
         if request.labels:
             free[list(archive.rows_of(request.labels).values())] = False
         return find_groups(archive, self.model, self.finding, self.scores, free)
@@ -214,6 +231,8 @@ class FittedTopic:
     def query(self, max_length: int = 512) -> TopicQuery:
         """Return a Boolean query for another collector, with its precision and recall against this topic.
 
+        For a file that was collected by the seed it is a wider one, which those posts cannot have `tested`.
+
         Examples
         --------
         >>> import torhid
@@ -221,14 +240,17 @@ class FittedTopic:
         >>> len(found.text) <= 120 and found.precision > 0.8
         True
         """
-        from torhid.topic.boolean import compose
+        from torhid.topic.boolean import compose, widen
 
+        if self.is_estimated:
+            tables = [self._rankings[role] for role in ("hashtags", "keywords")]
+            return widen(self.archive, self.request, pl.concat(tables, how="diagonal"), max_length)
         listed = [name for role in ("hashtags", "keywords") for name in self._rankings[role]["term"]]
         return compose(self.archive, self.kept, self.request, listed, max_length)
 
     @cached_property
     def network(self) -> nx.DiGraph[str]:
-        """The seeds and the best hashtags. ``network.graph["weight_means"]`` says what an edge counts."""
+        """The seeds and the best terms. ``network.graph["weight_means"]`` says what an edge counts."""
         from torhid.topic import network
 
         facts, held = self._tallied
@@ -236,15 +258,10 @@ class FittedTopic:
             graph = self.finding.network.subgraph(facts["term"]).copy()
             graph.add_nodes_from(facts.filter(role="seed")["term"])
         else:
-            limits = {"seed": len(facts), "hashtags": network.MAX_HASHTAGS, "broader": network.MAX_BROADER}
-            if len(self._rankings["hashtags"]) < network.FEW_HASHTAGS:
-                limits["keywords"] = network.MAX_KEYWORDS
-            rank = pl.int_range(pl.len()).over("role")
-            shown = facts.with_row_index("number").filter(
-                rank < pl.col("role").replace_strict(limits, default=0)
-            )
-            position = pl.col("term").replace_strict(shown["number"], range(len(shown)), default=None)
-            graph = network.cooccurrence(shown["term"].to_list(), held.select(position, "row").drop_nulls())
+            rows = dict(held.group_by("term").agg(pl.col("row").sort()).iter_rows())
+            shown = _pictured(facts).iter_rows()
+            holders = {term: np.array(rows.get(number, []), int) for number, term in shown}
+            graph = network.cooccurrence(self.archive, holders)
         graph.graph["invented"] = self.archive.invented
         roles = pl.col("role").replace({"hashtags": "hashtag", "keywords": "keyword"})
         return network.annotate(graph, facts.with_columns(roles))
@@ -327,6 +344,20 @@ class FittedTopic:
         table = f"<table>{cells}</table>" if len(shown) else ""
         body = f"<p><b>{html.escape(self.summary())}</b></p>{table}{lines}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _pictured(facts: pl.DataFrame) -> pl.DataFrame:
+    """Choose the terms of the network, with their numbers. Keywords take the room that hashtags leave."""
+    from torhid.topic.network import FULL, MAX_BROADER, MAX_HASHTAGS
+
+    term, role = pl.col("term"), pl.col("role")
+    room = max(FULL - len(facts.filter(role="hashtags")), 0)
+    limits = {"seed": len(facts), "hashtags": MAX_HASHTAGS, "broader": MAX_BROADER, "keywords": room}
+    is_a_hashtag_too = ("#" + term).is_in(term.implode()) & (role == "keywords")
+    unlike = facts.with_row_index().filter(~is_a_hashtag_too)
+    return unlike.filter(pl.int_range(pl.len()).over(role) < role.replace_strict(limits)).select(
+        "index", "term"
+    )
 
 
 def checked_cutoff(cutoff: float) -> float:

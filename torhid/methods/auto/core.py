@@ -15,7 +15,6 @@ from torhid.methods.auto.settings import AutoSettings
 from torhid.methods.contract import Request
 from torhid.methods.spellings import Spelling, find_spellings, respelled
 from torhid.query import And, Not, Or, Query, Term, matched_tokens
-from torhid.stop_words import language_of
 from torhid.tokens import Mask, Rows
 
 
@@ -47,7 +46,7 @@ class Core:
             np.flatnonzero(seeded & usable), request.random_state, settings.sample_size // 20
         )
         own = drawn[first_copies(archive.tokens(drawn))[: settings.core_posts]]
-        encoder = model if model and _is_readable(archive, own, model, settings) else None
+        encoder = model if model and model.has_language_of(archive.tokens(own)) else None
         candidates = find_spellings(archive, request.seed)
         tried = _allowed(candidates, request)[: settings.spellings]
         taken = _of_same_topic(archive, request, tried, own, usable & ~seeded, encoder, settings)
@@ -95,18 +94,6 @@ def _occasion(archive: Archive, query: Query, core: Mask, random_state: int, set
     return (
         occasion if times * core.sum() <= occasion.sum() < (~occasion).sum() * settings.widest else everything
     )
-
-
-def _is_readable(archive: Archive, rows: Rows, encoder: Encoder, settings: AutoSettings) -> bool:
-    """Say whether these posts are in a language that the model has."""
-    tokens = archive.tokens(rows)
-    words = tokens.occurrences()
-    words = words.filter(words["term"].str.contains(r"^\p{L}[\p{L}\p{M}]+$") & (words["term"] != "rt"))
-    counts = words["count"].to_numpy()
-    known = counts[encoder.knows(words["term"])].sum() / max(counts.sum(), 1)
-    # English that is full of tickers or jargon has many unknown words too.
-    least = settings.known_words / 2 if language_of(tokens) == "en" else settings.known_words
-    return encoder.is_multilingual or words.is_empty() or known >= least
 
 
 def _of_same_topic(

@@ -54,9 +54,9 @@ def learn(sample: Sample, salience: Floats, timely: Floats, settings: AutoSettin
 def _seed_rates(sample: Sample, settings: AutoSettings) -> tuple[Floats, float]:
     """Return the share of each term's posts that are in the core, and that of all posts."""
     # A post with no hashtag hardly had the chance to carry one. The more the seed is a word, the more it had.
-    tagged = np.average(sample.tagged[sample.core], weights=sample.weight[sample.core])
+    tagged = np.average(sample.hashtags[sample.core] > 0, weights=sample.weight[sample.core])
     untagged = max(settings.untagged, 1 - tagged)
-    chance = np.where(sample.tagged | sample.core, 1, untagged) * sample.weight
+    chance = np.where((sample.hashtags > 0) | sample.core, 1, untagged) * sample.weight
     cored = sample.weight * sample.core
     rates = sample.total(cored) / (sample.total(chance) + settings.prior_posts)
     return rates, float(cored.sum() / chance.sum())

@@ -75,10 +75,11 @@ def _directed(work: Groundwork, versions: dict[str, str], request: Request) -> F
     wider = np.zeros(len(sample), bool)
     if blend.edge > blend.wide:
         wider = replace(scorer, blend=replace(blend, edge=blend.wide)).judge(posts) >= 1 / 2
+    directed = seeded | request.accept.mask(sample.tokens)
+    kept |= directed
     for decision in request.groups.values():
-        members = np.isin(sample.wordings, decision.wordings)
+        members = np.isin(sample.wordings, decision.wordings) & (~directed | decision.with_seed)
         kept[members], wider[members] = decision.kept, False
-    kept |= seeded | request.accept.mask(sample.tokens)
     wider &= ~kept
     lists = Lists(
         sample, work.vocabulary.subject, kept, seeded, work.core.query, work.core.encoder, scorer.settings

@@ -15,6 +15,7 @@ from torhid.hashing import lots
 from torhid.methods.auto import sampling, voices
 from torhid.methods.auto.lexicon import Floats, Lexicon, binary
 from torhid.methods.auto.settings import AutoSettings
+from torhid.repeats import TAG_BLOCK, TEMPLATE, families
 from torhid.tokens import Mask, Rows, Tokens
 
 
@@ -128,8 +129,16 @@ class Sample:
     def days(self) -> Floats:
         return days(self.posts)
 
+    @cached_property
+    def once(self) -> Floats:
+        """Each post's `weight`, where a whole template or pasted block of hashtags weighs as one post."""
+        found = families(self.tokens, self.posts["author"]).with_columns(voice=self.voice, weight=self.weight)
+        shared = pl.col("voice") / pl.col("voice").sum().over("family").clip(lower_bound=1)
+        is_pasted = pl.col("kind").is_in([TEMPLATE, TAG_BLOCK])
+        return found.select(pl.when(is_pasted).then(shared).otherwise("weight")).to_series().to_numpy()
+
     @property
-    def tagged(self) -> Mask:
-        """Which posts have any hashtag."""
+    def hashtags(self) -> Rows:
+        """How many hashtags each post has."""
         tags = np.concatenate([[0], np.cumsum(self.tokens.is_hashtag[self.tokens.codes])])
-        return np.diff(tags[self.tokens.offsets]) > 0
+        return np.diff(tags[self.tokens.offsets])

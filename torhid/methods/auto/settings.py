@@ -44,7 +44,6 @@ class AutoSettings(Settings):
     core_posts: int = constant(150, "Core posts to read with the seed as a word, and as a hashtag", low=5)
     background_posts: int = constant(400, "Posts drawn at random to read, for contrast", low=5)
     rounds: int = constant(4, "Rounds in which the shortlist is chosen and read", low=1)
-    known_words: float = constant(0.7, "Share of the seed's words that a model of one language must know")
     alike: float = constant(0.4, "Share of the core's likeness to itself at which a post may be of its topic")
     largest_share: float = constant(0.12, "Most that those posts weigh, beside the others", low=1e-3)
     whitening: float = constant(0.5, "How much less a direction of meaning counts for being common")
@@ -109,6 +108,15 @@ class AutoSettings(Settings):
     least_coverage: float = constant(0.005, "Share of them that a keyword is in")
     subject_power: float = constant(0.15, "Power of a keyword's likeness to a name in its score")
     binding: float = constant(0.05, "Share of its words' uses that a phrase must be, multiplied")
+
+    # How specific a term is, in a file that was collected by the seed: weights in its log-odds
+    specific_use: float = constant(0.45, "Weight of the independent posts with it")
+    specific_parts: float = constant(0.08, "Weight of the topic's commonest word inside it")
+    specific_crowd: float = constant(0.65, "Weight, against it, of the hashtags in its posts")
+    specific_nearness: float = constant(2.5, "Weight of its meaning's nearness to the topic's")
+    specific_plain: float = constant(0.55, "Weight, against it, of being an everyday word")
+    specific_unread: float = constant(0.5, "What stands for those two without the sentence model")
+    specific: float = constant(0.6, "Least specificity of a listed hashtag", high=1)
 
     def open_model(self) -> Encoder | None:
         """Open the sentence model, downloading it the first time."""

@@ -5,15 +5,20 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from scipy.sparse import csr_array
 
 from torhid.meaning import Encoder
+from torhid.methods.auto import specificity
 from torhid.methods.auto.lexicon import Floats, binary, incidence, positions, stems
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
+from torhid.methods.contract import SATURATED
 from torhid.query import Query, matched_tokens
 from torhid.text import UNSPACED
 from torhid.tokens import Mask, Rows
+
+_MOST_JUDGED = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +33,20 @@ class Lists:
     encoder: Encoder | None
     settings: AutoSettings
 
+    @cached_property
+    def is_collected(self) -> bool:
+        """Whether so few other posts are at hand that they cannot show which terms are the topic's own."""
+        return bool(np.average(self.kept & self.sample.core, weights=self.sample.copies) > SATURATED)
+
     def hashtags(self) -> pl.DataFrame:
         """List the topic's hashtags, each with its `relation` to the seed."""
         settings = self.settings
         spelled = pl.col("term").is_in(matched_tokens(self.core))
         # A few posts prove little, so a rare hashtag must have all of them kept.
         needed = pl.when(pl.col("voices") >= settings.few_posts).then(settings.belongs).otherwise(1 - 1e-9)
-        table = self._hashtags.filter((pl.col("share") >= needed) | spelled)
-        table = table.head(2 * settings.hashtags)
-        widespread = pl.col("kept") >= settings.widespread * self.sample.weight[self.kept].sum()
+        belongs = self._is_specific if self.is_collected else pl.col("share") >= needed
+        table = self._hashtags.filter(belongs | spelled).head(2 * settings.hashtags)
+        widespread = pl.col("kept") >= settings.widespread * self.sample.once[self.kept].sum()
         relation = (
             pl.when(spelled)
             .then(pl.lit("same topic"))
@@ -51,7 +61,7 @@ class Lists:
     def broader(self) -> pl.DataFrame:
         """List the hashtags that go with the seed but are mostly used for other things, commonest first."""
         wide = self._hashtags.filter(
-            pl.col("share") < self.settings.broader,
+            pl.col("specificity") < 1 / 2 if self.is_collected else pl.col("share") < self.settings.broader,
             pl.col("with_seed") >= self.settings.least_voices,
             ~pl.col("term").is_in(matched_tokens(self.core)),
         )
@@ -90,8 +100,11 @@ class Lists:
         # What best tells the topic's posts from the others is in many of them, and in few of the others.
         merit = pl.col("sure") ** 2 * pl.col("kept").sqrt() * pl.col("subject") ** settings.subject_power
         table = table.with_columns(merit=merit).sort("merit", "term", descending=[True, False])
-        least = settings.least_coverage * sample.weight[self.kept].sum()
-        return _ranked(_without_pieces(table.filter(pl.col("kept") >= least).head(4 * settings.keywords)))
+        least = settings.least_coverage * sample.once[self.kept].sum()
+        table = _without_pieces(table.filter(pl.col("kept") >= least).head(4 * settings.keywords))
+        if self.is_collected:
+            table = self._by_specificity(table).filter(self._is_specific | ~pl.col("term").str.contains(" "))
+        return _ranked(table)
 
     def _phrases(
         self,
@@ -131,18 +144,36 @@ class Lists:
         tags = np.flatnonzero(tokens.is_hashtag)
         table = self._measured(tokens.vocabulary.gather(tags), binary(tokens.counts()[:, tags]))
         adds = (pl.col("new") + pl.col("kept") / 4).log1p()
-        return table.with_columns(merit=pl.col("sure") ** 4 * adds).sort(
-            "merit", "term", descending=[True, False]
-        )
+        table = table.with_columns(merit=pl.col("sure") ** 4 * adds)
+        if self.is_collected:
+            table = self._by_specificity(table.top_k(_MOST_JUDGED, by=["voices", "term"]))
+        return table.sort("merit", "term", descending=[True, False])
+
+    @property
+    def _is_specific(self) -> pl.Expr:
+        return pl.col("specificity") >= self.settings.specific
+
+    def _by_specificity(self, table: pl.DataFrame) -> pl.DataFrame:
+        chances = specificity.estimate(self.signs(table), self.settings)
+        # Of two terms that are as specific, the commoner will bring more posts.
+        merit = chances**4 * np.log1p(table["kept"].to_numpy())
+        return table.with_columns(merit=merit, specificity=chances.round(3))
+
+    def signs(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Measure what tells the specific terms of a table from the generic ones."""
+        return specificity.signs(table, self.sample, self.kept, self.subject > 0, self.encoder)
 
     def _measured(self, names: pl.Series, holders: csr_array) -> pl.DataFrame:
         """Describe the terms that several voices of the topic use. `holders` is posts by terms."""
         sample, kept, settings = self.sample, self.kept, self.settings
+        voice = np.minimum(sample.voice, sample.once)
         sums = {
-            "voices": sample.voice * kept,
-            "kept": sample.weight * kept,
-            "new": sample.weight * (kept & ~self.seeded),
-            "with_seed": sample.voice * sample.core,
+            "voices": voice * kept,
+            "kept": sample.once * kept,
+            "new": sample.once * (kept & ~self.seeded),
+            "with_seed": voice * sample.core,
+            "crowd": voice * kept * np.log(sample.hashtags.clip(1)),
+            "kept_distinct": sample.weight * kept,
             "copies": sample.copies,
             "kept_copies": sample.copies * kept,
             "distinct": sample.weight,
@@ -157,7 +188,7 @@ class Lists:
             table = table.filter(authors >= settings.least_voices)
         # A viral post can make a term look pure, or impure, by itself.
         share = pl.min_horizontal(
-            pl.col("kept_copies") / pl.col("copies"), pl.col("kept") / pl.col("distinct")
+            pl.col("kept_copies") / pl.col("copies"), pl.col("kept_distinct") / pl.col("distinct")
         )
         return table.with_columns(share=share, sure=share * (pl.col("voices") + 1) / (pl.col("voices") + 2))
 
@@ -197,4 +228,4 @@ def _without_pieces(table: pl.DataFrame) -> pl.DataFrame:
 def _ranked(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
     score = (pl.col("merit") / pl.col("merit").max()).round(4)
     ordered = table.with_columns(score=score).sort("score", "term", descending=[True, False])
-    return ordered.select("term", "score", *columns)
+    return ordered.select("term", "score", *columns, cs.by_name("specificity", require_all=False))
