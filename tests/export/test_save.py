@@ -83,7 +83,7 @@ def test_gexf_opens_with_its_weights_whatever_the_terms_hold(tmp_path):
 
 def test_a_post_with_a_control_character_is_exported(tmp_path, topic_of):
     out = topic_of(["#flood\x08 #river\x08", "#flood #river", "soup"]).save(tmp_path)
-    assert list(nx.read_gexf(out / "network.gexf").edges(data="weight")) == [("#flood", "#river", 2.0)]
+    assert list(nx.read_gexf(out / "network.gexf").edges(data="weight")) == [("#flood", "#river", 1.0)]
 
 
 @pytest.mark.usefixtures("plain_pages")

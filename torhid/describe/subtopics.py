@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound=FittedTopic)
 
 #: How many different posts the sentence model reads, at most.
-READ = 12_000
+READ = 15_000
 _LEAST_POSTS = 30
 _TERMS, _NAME_TERMS = 8, 3
 _EVERYWHERE = 0.4
