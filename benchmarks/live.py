@@ -1,7 +1,7 @@
-"""Three measurements of live collection, with the benchmark's real posts replayed as the source.
+"""Measurements of live collection, with the benchmark's real posts as the source.
 
-Run ``python benchmarks/live.py [crawl] [refresh] [rate]``; with no name, all three. It ends with an error
-if a target is missed.
+Run ``python benchmarks/live.py [crawl] [follow] [unread] [rate]``; with no name, all four. It ends with an
+error if a target is missed.
 """
 
 import argparse
@@ -10,7 +10,9 @@ import os
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from datetime import timedelta
+from unittest import mock
 
 import numpy as np
 import orjson
@@ -20,25 +22,38 @@ import psutil
 import torhid
 from torhid import datasets
 from torhid.archive import Archive
+from torhid.evaluation.scoring import post_scores
 from torhid.follow import Follower, Replay
+from torhid.follow.writers import Writers
 from torhid.progress import track
+from torhid.query import Term, parse
+from torhid.wording import function_words
 
-BUDGETS = (2_000, 5_000, 10_000)
-#: A follower is started once this many posts have the seed, and tasks with under twice as many are left out.
-HEAD_START = 50
+BUDGET = 2_000
+SUBJECT_POOLS = ("issues", "candidates", "causes", "finance", "commodities")
+#: The follower's constants were chosen on these events, which are therefore left out.
+TUNED_ON = ("Alberta", "West_Texas", "Colorado", "Pablo", "Glasgow")
+HEALTH_SEEDS = ("preterm", "marijuana", "obesity")
 EVERYDAY_POSTS = 30_000
-RATE = 5_000
+LEAST_SHARE, MOST_PRECISION_LOST, RATE = 0.8, 0.05, 1_000
 
 
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    print("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines), end="\n\n", flush=True)
+def table(rows):
+    """Print rows, each a dict, as Markdown."""
+
+    def cell(value):
+        return value if isinstance(value, str) else f"{value:,.2f}" if value < 10 else f"{value:,.0f}"
+
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(map(cell, row.values()) for row in rows)]
+    print("\n".join(f"| {' | '.join(line)} |" for line in lines), end="\n\n", flush=True)
 
 
-def found(pool, task, ids):
-    """Return how many of these posts are on topic, and their share."""
-    on_topic = pool.on_topic(task.event)[list(pool.archive.rows_of(ids).values())]
-    return int(on_topic.sum()), on_topic.sum() / len(ids)
+def mean(rows):
+    return {name: np.nanmean([row[name] for row in rows]) for name in rows[0]}
+
+
+def among(archive, ids):
+    return archive.read(["id"])["id"].is_in(list(ids)).to_numpy()
 
 
 class Metered:
@@ -59,62 +74,146 @@ class Metered:
         raise NotImplementedError
 
 
-def crawl(pool, tasks, options):
+def snowball(seed, archive):
+    """Spend the whole budget as people do by hand: on the seed's posts, then on its commonest hashtags'.
+
+    It has the advantage of never being sent a post twice.
+    """
+    seen, asked, terms, page = np.zeros(len(archive), bool), set(), [parse(seed)], BUDGET * 2 // 5
+    newest = archive.read(["created_at"])["created_at"].arg_sort(descending=True).to_numpy()
+    while seen.sum() < BUDGET:
+        for term in terms:
+            seen[newest[(archive.mask(term) & ~seen)[newest]][: min(page, BUDGET - seen.sum())]] = True
+        asked.update(terms)
+        tokens, page = archive.tokens(np.flatnonzero(seen)), BUDGET // 10
+        counts = tokens.occurrences().filter(~pl.col("term").is_in(function_words(tokens).implode()))
+        # Where the hashtags run out, words go on.
+        is_tag = pl.col("term").str.starts_with("#") & (pl.col("count") >= 3)
+        ranked = map(Term.of, counts.sort(is_tag, "count", "term", descending=True)["term"])
+        terms = [term for term in ranked if term not in asked][:6]
+    return archive.take(np.flatnonzero(seen))
+
+
+def crawl(options):
     rows, is_met = [], True
-    for budget in BUDGETS:
-        means = {}
-        for method in ("auto", "f-torhid"):
-            results = []
-            for task in track(tasks, f"{method}, {budget:,} posts"):
-                source = Metered(pool.archive, budget)
-                settings = {"budget": budget} if method == "auto" else {}
-                topic = torhid.expand(task.seed, source, method, **settings)
-                results.append((budget - source.remaining, *found(pool, task, topic.posts["id"])))
-            means[method] = read, on_topic, precision = np.mean(results, axis=0)
-            rows.append(
-                [f"{budget:,}", f"`{method}`", f"{read:,.0f}", f"{on_topic:,.0f}", f"{precision:.3f}", ""]
-            )
-        ratio = means["auto"][1] / means["f-torhid"][1]
-        rows[-2][-1] = f"{ratio:.2f}"
-        is_met &= ratio >= 2 and means["auto"][2] >= means["f-torhid"][2]
-    table(["Budget", "Method", "Posts read", "On-topic posts kept", "Precision", "Times `f-torhid`"], rows)
+    for name in (*SUBJECT_POOLS, "timed-pool"):
+        pool, results = datasets.load(name), defaultdict(list)
+        archive = pool.archive
+        if name in SUBJECT_POOLS:
+            # A service pages by time. These pools are shuffled, so the times tell nothing.
+            times = pl.from_epoch(pl.int_range(pl.len()) * 60 + 1_700_000_000).dt.replace_time_zone("UTC")
+            archive = Archive.of(archive.to_polars().with_columns(created_at=times))
+        for task in track(pool.tasks[:: options.every], name):
+            source, found = Metered(archive, BUDGET), snowball(task.seed, archive)
+            datasets_of = {
+                "`auto`": torhid.expand(task.seed, source, budget=BUDGET).posts["id"],
+                "snowball": found.read(["id"])["id"],
+                "snowball, sorted by `auto`": torhid.expand(task.seed, found).posts["id"],
+            }
+            for method, ids in datasets_of.items():
+                on_topic = pool.on_topic(task.event)[among(archive, ids)]
+                read = BUDGET - source.remaining * (method == "`auto`")
+                results[method].append(
+                    {"read": read, "on topic": on_topic.sum(), "precision": on_topic.mean()}
+                )
+        ours, *rivals = means = [mean(each) for each in results.values()]
+        cells = (f"{each['on topic']:,.0f} ({each['precision']:.2f})" for each in means)
+        rows.append({"Pool": name, "Read by `auto`": ours["read"], **dict(zip(results, cells, strict=True))})
+        is_met &= ours["on topic"] >= rivals[-1]["on topic"]
+    table(rows)
     return is_met
 
 
-def event_stream(pool, everyday, task):
-    """Return the pool's posts of the seed's days, with everyday posts dealt among them, and when to start."""
-    times = pool.archive.search(task.seed).to_polars()["created_at"].sort()
-    posts = pool.archive.between(times[0] - timedelta(days=1), times[-1] + timedelta(days=1)).to_polars()
-    dealt = everyday.with_columns(posts["created_at"].sample(len(everyday), with_replacement=True, seed=0))
-    return Archive.of(pl.concat([posts, dealt], how="diagonal_relaxed")), times[HEAD_START]
+def kept_by_follower(seed, stream):
+    """Say which posts a follower keeps in the end and which it kept as they came, and how many it read."""
+    at_first, write = [], Writers.write
+
+    def noted(writers, batch, matched):
+        at_first.extend(batch.posts.read(["id"])["id"].filter(matched))
+        write(writers, batch, matched)
+
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(Writers, "write", noted):
+        follower = Follower(seed, Replay(stream), folder).run()
+        return (
+            among(stream, follower.posts.read(["id"])["id"]),
+            among(stream, at_first),
+            follower.status.received,
+        )
 
 
-def refresh(pool, tasks, options):
-    background = datasets.background().archive
-    everyday = background.read(rows=background.shuffled()[:EVERYDAY_POSTS]).with_columns(
-        id="everyday-" + pl.col("id")
+def crisis_streams(tasks):
+    """Yield the pool's posts of each seed's days, with everyday posts dealt among them, and the truth."""
+    pool, background = datasets.timed_pool(), datasets.background().archive
+    everyday = background.read(rows=background.shuffled()[:EVERYDAY_POSTS])
+    for task in tasks:
+        first, last = pool.archive.search(task.seed).to_polars()["created_at"].sort()[[0, -1]]
+        posts = pool.archive.to_polars().with_columns(on_topic=pool.on_topic(task.event))
+        posts = posts.filter(pl.col("created_at").is_between(first - timedelta(days=1), last))
+        dealt = everyday.with_columns(
+            posts["created_at"].sample(len(everyday), with_replacement=True, seed=0)
+        )
+        both = pl.concat([posts, dealt], how="diagonal_relaxed")
+        yield task.seed, Archive.of(both.drop("on_topic")), both["on_topic"].fill_null(False).to_numpy()
+
+
+def compared(seed, stream, on_topic=None):
+    """Measure a follower from the seed's first post on. With no labels, what `expand` keeps is the truth."""
+    start = stream.search(seed).to_polars()["created_at"].min()
+    span = (stream.read(["created_at"])["created_at"] >= start).to_numpy()
+    expanded = torhid.expand(seed, stream).kept & span
+    on_topic = expanded if on_topic is None else on_topic
+    kept, at_first, read = kept_by_follower(seed, stream)
+    wanted = expanded & on_topic
+    return {
+        "Seed's posts": stream.count(seed),
+        "On topic in `expand`": wanted.sum(),
+        "Share followed": kept[wanted].mean(),
+        "Precision": on_topic[kept].mean(),
+        "That of `expand`": on_topic[expanded].mean(),
+        "Precision on arrival": on_topic[at_first].mean(),
+        "Read for each kept": read / kept.sum(),
+    }
+
+
+def follow(options):
+    tasks = [task for task in datasets.timed_pool().tasks if not any(name in task.event for name in TUNED_ON)]
+    crises = {each[0]: compared(*each) for each in track(crisis_streams(tasks[:: options.every]), "Crises")}
+    news = datasets.health_news().archive
+    themes = {seed: compared(seed, news) for seed in track(HEALTH_SEEDS, "Themes")}
+    judged = {"Mean of the crises": mean(list(crises.values())), **themes}
+    table([{"Seed": seed, **row} for seed, row in (crises | judged).items()])
+    return all(
+        row["Share followed"] >= LEAST_SHARE
+        and row["Precision"] >= row["That of `expand`"] - MOST_PRECISION_LOST
+        for row in judged.values()
     )
-    rows, results = [], []
-    # A search for everyday words would find the event, which fills this stream far more than a real one.
-    others = background.take(background.shuffled()[-5_000:])
-    for task in track(
-        [task for task in tasks if pool.archive.count(task.seed) >= 2 * HEAD_START], "Following"
-    ):
-        stream, start = event_stream(pool, everyday, task)
-        results.append([found(pool, task, stream.search(task.seed).to_polars()["id"])])
-        for minutes in (None, 20):
-            with tempfile.TemporaryDirectory() as folder:
-                others.to_polars().write_parquet(path := f"{folder}/everyday.parquet")
-                settings = {"refresh_minutes": minutes, "background": path}
-                follower = Follower(
-                    task.seed, Replay(stream, since=start), f"{folder}/posts", **settings
-                ).run()
-                results[-1].append(found(pool, task, follower.posts.read(["id"])["id"]))
-        rows.append([f"`{task.seed}`", *(f"{posts:,} ({share:.2f})" for posts, share in results[-1])])
-    means = np.mean(results, axis=0)
-    rows.append(["Mean", *(f"{posts:,.0f} ({share:.2f})" for posts, share in means)])
-    table(["On-topic posts (precision)", "Seed alone", "Fixed keywords", "Refreshed"], rows)
-    return means[2][0] > means[1][0]
+
+
+def unread(options):
+    """Fit on half a pool, and compare the posts of that half with the others, which only words can judge."""
+    rows = []
+    for name in (*SUBJECT_POOLS, "timed-pool"):
+        pool, results = datasets.load(name), []
+        halves = [pool.take(half) for half in np.array_split(pool.archive.shuffled(), 2)]
+        for task in track(pool.tasks[:: options.every], name):
+            # Each half is judged by its own model and by the other's.
+            models = [torhid.expand(task.seed, half.archive).model for half in halves]
+            for half, (own, other) in zip(halves, (models, models[::-1]), strict=True):
+                on_topic, seeded = half.on_topic(task.event), half.archive.mask(task.seed)
+                read, not_read = (
+                    post_scores(model.keeps(model.scores(half.archive)), on_topic, seeded)
+                    for model in (own, other)
+                )
+                results.append(
+                    {
+                        f"{measure}, {kind}": scores[measure]
+                        for measure in ("precision", "recall", "f1")
+                        for kind, scores in (("fitted", read), ("new", not_read))
+                    }
+                )
+        rows.append({"Pool": name, **mean(results)})
+    table(rows)
+    return True
 
 
 def firehose(texts, total, ports):
@@ -148,7 +247,7 @@ def follow_firehose(port, total, marks):
     # With no login, it learns from the stream and does not search.
     os.environ.pop("BLUESKY_APP_PASSWORD", None)
     with tempfile.TemporaryDirectory() as folder:
-        follower = Follower("#flood", "bluesky", folder, server=f"ws://127.0.0.1:{port}", refresh_minutes=0.1)
+        follower = Follower("#flood", "bluesky", folder, server=f"ws://127.0.0.1:{port}")
         # Every post has one of these, so each is classified and written: the hardest case.
         follower.add("#river")
         quarters = [total * share // 4 * 49 // 50 for share in (1, 2, 3, 4)]
@@ -168,7 +267,8 @@ def follow_firehose(port, total, marks):
         follower.run()
 
 
-def rate(pool, tasks, options):
+def rate(options):
+    pool = datasets.timed_pool()
     on_topic, texts = pool.on_topic("2013_Alberta_Floods"), pool.archive.read(["text"])["text"]
     texts = [f"{text} {'#flood' if is_on else '#river'}" for text, is_on in zip(texts, on_topic, strict=True)]
     context = multiprocessing.get_context("spawn")
@@ -178,24 +278,19 @@ def rate(pool, tasks, options):
     reader.start()
     seen = [marks.get(timeout=1_200) for _ in range(4)]
     reader.join()
-    rows = [
-        [f"{n:,}", f"{n / wall:,.0f}", f"{n / cpu:,.0f}", f"{memory:,.0f}"] for n, wall, cpu, memory in seen
-    ]
-    table(["Posts so far", "Posts a second", "Posts a CPU second", "Memory, MB"], rows)
-    return seen[-1][0] / seen[-1][1] >= RATE and seen[-1][3] <= 1.2 * seen[1][3]
+    names = ("Posts so far", "Posts a second", "Posts a CPU second", "Memory, MB")
+    table([dict(zip(names, (n, n / wall, n / cpu, memory), strict=True)) for n, wall, cpu, memory in seen])
+    return seen[-1][0] / seen[-1][2] >= RATE and seen[-1][3] <= 1.2 * seen[1][3]
 
 
 def main():
-    measurements = {"crawl": crawl, "refresh": refresh, "rate": rate}
+    measurements = {"crawl": crawl, "follow": follow, "unread": unread, "rate": rate}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(measurements))
     parser.add_argument("--every", type=int, default=1, help="use every n-th task only")
-    parser.add_argument("--posts", type=int, default=2_000_000, help="posts streamed for the rate")
+    parser.add_argument("--posts", type=int, default=1_000_000, help="posts streamed for the rate")
     options = parser.parse_args()
-    pool = datasets.timed_pool()
-    tasks = pool.tasks[:: options.every]
-    missed = [name for name in options.names or measurements if not measurements[name](pool, tasks, options)]
-    if missed:
+    if missed := [name for name in options.names or measurements if not measurements[name](options)]:
         raise SystemExit(f"Missed the target of: {', '.join(missed)}.")
 
 

@@ -1,12 +1,12 @@
 import json
-import random
 import signal
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import polars as pl
 import pytest
 from click.testing import CliRunner
-from sources.servers import Reply, invent
+from follow.streams import EARLY, FLOOD, MOVING, START, past, posts_of
+from sources.servers import Reply
 from sources.servers.local import wait_for
 from sources.servers.x import problem
 
@@ -15,31 +15,11 @@ from torhid.archive import Archive
 from torhid.archive.store import Store
 from torhid.cli import main
 from torhid.errors import TorhidError
-from torhid.follow import Follower, Replay
+from torhid.follow import Follower, FollowSettings, Replay
 from torhid.follow.learner import Learner
-from torhid.tokens import Tokens
+from torhid.query import parse
 
-START = datetime(2026, 3, 1, tzinfo=UTC)
-FLOOD = [f"water{n}" for n in range(60)]
-EVERYDAY = [f"thing{n}" for n in range(60)]
 THESIS = {"method": "tweetretriever", "keywords": 1}
-
-
-def posts_of(*phases):
-    """Each phase is an hour, and maps a template to its number of posts."""
-    chance, rows = random.Random(0), []
-    for hour, phase in enumerate(phases):
-        for template, amount in {"the {everyday}": 300, **phase}.items():
-            for _ in range(amount):
-                words = {"flood": chance.sample(FLOOD, 3), "everyday": chance.sample(EVERYDAY, 5)}
-                text = template.format(**{name: " ".join(each) for name, each in words.items()})
-                rows.append((str(len(rows)), text, START + timedelta(hours=hour + chance.random())))
-    return Archive.of(pl.DataFrame(rows, ["id", "text", "created_at"], orient="row"))
-
-
-EARLY = {"the #flood #river {flood}": 100, "#river {flood}": 100}
-LATE = {"the #flood #dam {flood}": 200, "#dam {flood}": 200}
-MOVING = posts_of(EARLY, EARLY, LATE, LATE)
 
 
 def follow(posts, folder, **settings):
@@ -103,17 +83,17 @@ def test_a_common_word_and_repeated_spam_never_become_keywords(tmp_path):
 
 
 def test_the_classifier_learns_from_new_seed_posts_in_bounded_space():
-    def tokens(template, amount=30):
-        return Tokens.of(pl.Series([template.format(n) for n in range(amount)]))
+    def posts(template, amount=30):
+        return torhid.read(pl.DataFrame({"text": [template.format(n) for n in range(amount)]}))
 
-    learner = Learner(40)
-    learner.learn(tokens("#flood river a{}"))
-    learner.learn_background(tokens("tea b{}", 500))
-    assert not learner.matches(tokens("sandbags", 1))[0]
-    learner.learn(tokens("#flood sandbags c{}", 9))
-    assert learner.matches(tokens("sandbags", 1))[0]
-    learner.learn(tokens("#flood d{}", 5_000))
-    assert (len(learner.seeded), len(learner.background), len(learner.seeded.vocabulary)) == (40, 80, 41)
+    learner = Learner(parse("#flood"), FollowSettings(seed_posts=40))
+    learner.learn(posts("#flood river a{}"))
+    learner.refresh(posts("tea b{}", 80))
+    assert not learner.matches(posts("sandbags", 1))[0]
+    learner.learn(posts("#flood sandbags c{}", 9))
+    assert learner.matches(posts("sandbags", 1))[0]
+    learner.learn(posts("#flood d{}", 5_000))
+    assert (len(learner.seeded), len(learner.seeded.vocabulary)) == (40, 41)
 
 
 @pytest.mark.slow
@@ -149,6 +129,12 @@ def test_mistakes_are_named(tmp_path):
             lambda: slow.add("a OR b"): "one hashtag",
             lambda: slow.drop("#FLOOD"): "is the seed",
             lambda: Replay(pl.DataFrame({"text": ["#flood"]})): "no times",
+            lambda: Follower("#floods", Replay(MOVING), tmp_path): "No post has #floods.*#flood",
+            lambda: Follower(
+                "#dam", Replay(MOVING, until=START + timedelta(hours=1)), tmp_path
+            ): "replay's end",
+            lambda: follow(MOVING, tmp_path, method="torhid"): "auto or tweetretriever",
+            lambda: Replay(MOVING, "fast"): "a number above 0",
             lambda: follow(MOVING, tmp_path, refresh=3): "refresh_minutes",
             lambda: Follower("#flood", "x", tmp_path, server="http://127.0.0.1:9"): "--max-posts",
         }.items():
@@ -157,7 +143,7 @@ def test_mistakes_are_named(tmp_path):
     finally:
         slow.stop()
     with pytest.raises(TorhidError, match="follows #flood"):
-        Follower("#tea", Replay(MOVING), tmp_path).start()
+        Follower("#dam", Replay(MOVING), tmp_path).start()
 
 
 def test_the_command_replays_the_sample(tmp_path):
@@ -181,15 +167,11 @@ def test_the_command_replays_the_sample(tmp_path):
     )
 
 
-def past():
-    return invent(posts_of(EARLY).to_polars().sort("created_at")["text"].to_list())
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["x", "bluesky", "mastodon"])
 def test_following_live(name, serve, tmp_path):
     server = serve(name, past())
-    follower = Follower("#flood", name, tmp_path, server=server.url, max_posts=2400, keywords=1).start()
+    follower = Follower("#flood", name, tmp_path, server=server.url, max_posts=2400, **THESIS).start()
     try:
         wait_for(lambda: server.listens_for("#river"))
         posted = server.publish(
@@ -213,7 +195,7 @@ def test_following_live(name, serve, tmp_path):
 def test_bluesky_is_followed_with_no_login(serve, tmp_path, monkeypatch):
     monkeypatch.delenv("BLUESKY_APP_PASSWORD")
     server = serve("bluesky")
-    follower = Follower("#flood", "bluesky", tmp_path, server=server.url, keywords=1).start()
+    follower = Follower("#flood", "bluesky", tmp_path, server=server.url, **THESIS).start()
     try:
         wait_for(lambda: server.lines)
         server.publish(*(text for text in past()["text"] if "the" in text))
@@ -252,7 +234,7 @@ def test_after_a_kill_it_goes_on_reports_the_gap_and_clears_its_rules(serve, lau
         2400,
     ]
     for run, ending in enumerate([signal.SIGKILL, signal.SIGTERM], 1):
-        process = launch(*command, "--set", "keywords=1")
+        process = launch(*command, "--method", "tweetretriever", "--set", "keywords=1")
         wait_for(lambda: server.listens_for("#river"))
         for step in (1, 0):
             server.publish(f"#flood run{run} step{step}")

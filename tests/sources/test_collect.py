@@ -1,5 +1,6 @@
 """The cap, reruns and kills."""
 
+import random
 import signal
 import sqlite3
 from datetime import UTC, datetime, timedelta
@@ -9,9 +10,11 @@ from click.testing import CliRunner
 from sources.servers import STALL, Reply, invent
 from sources.servers.local import wait_for
 
+from torhid.archive import Archive
 from torhid.archive.store import Store
 from torhid.cli import main
 from torhid.errors import TorhidError
+from torhid.sources.patience import Stopped
 
 NAMES = ["x", "bluesky", "mastodon"]
 SEARCH = {"x": "/search/recent", "bluesky": "searchPosts", "mastodon": "/tag/flood"}
@@ -101,6 +104,30 @@ def test_a_wider_query_does_not_buy_the_narrower_one_again(serve, tmp_path):
     server.open(archive=tmp_path).collect("#flood")
     assert server.open(archive=tmp_path).collect("#yyc OR #flood") == 60
     assert len(server.sold) == 180
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_overlapping_queries_and_times_buy_each_post_once(seed, serve, tmp_path):
+    chance, terms = random.Random(seed), ["#flood", "#yyc", "river", '"bow park"']
+    posts = invent([" ".join([*chance.sample(terms, 2), f"n{n}"]).replace('"', "") for n in range(150)])
+    server, everything = serve("x", posts), Archive.of(posts.with_columns(id="text"))
+    for query in [*chance.sample(terms, 4), "#yyc OR river"]:
+        since, until = sorted(chance.sample(posts["created_at"].to_list(), 2))
+        window = ["--since", since.isoformat(), "--until", until.isoformat()]
+        result = CliRunner().invoke(main, ["collect", query, *arguments("x", server, tmp_path)[2:], *window])
+        assert result.exit_code == 0
+        assert Store(tmp_path).open().count(query, since, until) == everything.count(query, since, until)
+    assert len(server.sold) == len(set(server.sold)) > 0
+
+
+def test_a_stopped_source_asks_for_nothing_more(serve):
+    server = serve("x", POSTS)
+    source = server.open()
+    source.stop()
+    for ask in (source.search, source.count):
+        with pytest.raises(Stopped):
+            ask("#flood")
+    assert not server.requests
 
 
 @pytest.mark.slow

@@ -62,4 +62,6 @@ def test_a_follower_goes_on_and_clears_the_rules_that_it_left(archives, serve, l
     process.send_signal(signal.SIGTERM)
     assert "not following" in process.communicate(timeout=60)[0] and process.returncode == 0
     assert len({*bought, *server.sold}) == len(bought) + len(server.sold)
+    # It chose keywords, and the posts that it had bought to learn from served for that.
+    assert " added " in (folder / "follow-log.jsonl").read_text().replace('"', " ").rpartition("started")[2]
     assert set(kept) < set(column(folder, "id")) and not server.rules

@@ -10,7 +10,10 @@ from torhid.cli._source import named_values, source_options
 
 
 @click.command("follow")
-@click.argument("seeds", metavar="SEED...", nargs=-1, required=True)
+@click.argument("seeds", metavar="SEED...", nargs=-1)
+@click.option("--study", metavar="PATH", help="Follow a saved topic with its decisions, in place of a seed.")
+@click.option("--posts", multiple=True, metavar="PATH", help="That topic's posts, if it cannot find them.")
+@click.option("--method", default="auto", show_default=True, help="Or tweetretriever, as in the thesis.")
 @source_options(stores=True)
 @click.option(
     "--replay",
@@ -23,7 +26,7 @@ from torhid.cli._source import named_values, source_options
     type=click.FloatRange(0, min_open=True),
     help="Seconds replayed in a second. By default, as fast as possible.",
 )
-@click.option("--since", metavar="TIME", help="Where the replay begins.")
+@click.option("--since", metavar="TIME", help="Where the replay begins. By default, where the seed does.")
 @click.option("--until", metavar="TIME", help="Where the replay ends.")
 @click.option("--exclude", multiple=True, metavar="QUERY", help="Leave these posts out. Repeatable.")
 @click.option("--add", multiple=True, metavar="KEYWORD", help="Follow this keyword too. Repeatable.")
@@ -50,6 +53,10 @@ def command(
     follow-log.jsonl there. Stop with Ctrl-C; the same command goes on.
     """
     timing = {name: options[name] for name in ("speed", "since", "until") if options[name]}
+    if bool(seeds) == bool(options["study"]):
+        raise click.UsageError("Give either a seed, or --study for a saved topic.")
+    if options["posts"] and seeds:
+        raise click.UsageError("--posts is for --study. To play stored posts, use --replay.")
     if bool(source) == bool(replay):
         raise click.UsageError("Give either --source for a live service, or --replay for stored posts.")
     if source and timing:
@@ -66,9 +73,10 @@ def command(
     from torhid.progress import bar
 
     follower = Follower(
-        seeds,
+        seeds or torhid.rerun(options["study"], options["posts"] or None, allow_changes=True),
         source or Replay(torhid.sample() if replay == ("sample",) else list(replay), **timing),
         archive,
+        method=options["method"],
         exclude=options["exclude"],
         server=options["server"],
         max_posts=options["max_posts"],
@@ -95,8 +103,7 @@ def command(
     except KeyboardInterrupt:
         follower.stop()
     finally:
-        for line in (*follower.source.notices, follower.source.spending()):
-            click.echo(line, err=True)
+        click.echo(follower.source.spending(), err=True)
     status = follower.status
     click.echo(
         f"{archive} holds {status.matches:,} matching posts, and {status.no_matches:,} others in no-match."

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import atexit
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import polars as pl
 
 from torhid.archive import Archive
 from torhid.archive.store import Store
 from torhid.errors import TorhidError
+from torhid.expansion import Topic
+from torhid.follow.guides import guide_of
 from torhid.follow.keywords import Change, Keywords, one_term
-from torhid.follow.learner import FEWEST_POSTS, Learner
+from torhid.follow.learner import FEWEST_POSTS
 from torhid.follow.replay import Replay
-from torhid.follow.settings import FollowSettings
 from torhid.follow.status import Status
-from torhid.follow.writers import TRAINING, Writers, read_log
+from torhid.follow.writers import TRAINING, Writers, read_log, read_topic
+from torhid.methods.auto.crawl import plain_terms, searchable
 from torhid.methods.background import draw_background, search_background
 from torhid.query import And, Not, Or, Query, QueryLike, Term, parse
 from torhid.reading import read
@@ -32,6 +35,7 @@ from torhid.sources.clauses import clauses
 from torhid.sources.feed import Batch, Feed
 from torhid.sources.patience import Outage, Stopped
 from torhid.sources.service import Service
+from torhid.topic.request import checked_request, seed_posts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +44,8 @@ if TYPE_CHECKING:
 OVERLAP_SPAN = timedelta(days=1)
 #: Seed posts take at most this share of a cap, and everyday posts twice that, before the stream has the rest.
 TRAINING_SHARE = 1 / 12
+#: The search for what a new keyword has missed takes at most this share of what is left of a cap.
+CATCH_UP_SHARE = 1 / 50
 
 
 class Follower:
@@ -47,18 +53,19 @@ class Follower:
 
     Parameters
     ----------
-    seed : str or list of str
+    seed : str, list of str, or Topic
+        A topic brings its seed, cut-off and decisions. Open a saved one with `torhid.rerun`.
     source : {"x", "bluesky", "mastodon"} or Replay
     archive : path
         The folder for the matching posts. Following into it again goes on from where it stopped.
-    method : {"tweetretriever"}
+    method : {"auto", "tweetretriever"}
         What sorts the posts and chooses the keywords.
     exclude : str or list of str
         Queries whose posts are not asked for.
     server, max_posts, source_settings
         As for `torhid.sources.open_source`.
     **settings
-        The fields of `FollowSettings`.
+        The fields of `FollowSettings`, and for `auto` its `model`.
 
     Attributes
     ----------
@@ -70,45 +77,45 @@ class Follower:
 
     def __init__(
         self,
-        seed: QueryLike,
+        seed: QueryLike | Topic,
         source: str | Replay,
         archive: str | PathLike[str],
         *,
-        method: str = "tweetretriever",
+        method: str = "auto",
         exclude: QueryLike = (),
         server: str | None = None,
         max_posts: int | None = None,
         source_settings: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
-        if method != "tweetretriever":
-            raise TorhidError(f"The method {method!r} cannot follow a stream. Choose tweetretriever.")
-        self.seed, self._exclude, self.settings = parse(seed), parse(exclude), FollowSettings.of(settings)
+        topic = seed if isinstance(seed, Topic) else None
+        asked = seed.request if isinstance(seed, Topic) else checked_request(seed, (), (), (), None, 0)
+        self._request = request = replace(asked, exclude=Or.of([asked.exclude, parse(exclude)]))
+        self.seed, self._anchor = request.seed, Or.of([request.seed, request.accept])
         if not clauses(self._query(())):
             raise TorhidError(f"No post can have the seed {str(self.seed)!r} and not be excluded.")
         self.folder = Path(archive).expanduser()
-        self.source: Service[Any] | Replay = (
-            source
-            if isinstance(source, Replay)
-            else open_source(source, server, max_posts, self.folder / TRAINING, **(source_settings or {}))
-        )
-        self._service = None if isinstance(self.source, Replay) else self.source
-        size = self.settings.seed_posts
-        if self._service and self._service.max_posts:
-            size = min(size, int(self._service.max_posts * TRAINING_SHARE))
-        self._learner, self._to_fetch = Learner(self.settings.seed_posts), size
-        if self.settings.background:
-            background = draw_background(read(self.settings.background), self.seed, 2 * self._learner.size)
-            self._learner.learn_background(background.tokens())
-        self._keywords = Keywords(self.seed, self._exclude, self.settings)
+        self.source: Service[Any] | Replay
+        if isinstance(source, Replay):
+            seed_posts(request, source.archive)
+            source.seek(self._query(()))
+            self.source = source
+        else:
+            training = self.folder / TRAINING
+            self.source = open_source(source, server, max_posts, training, **(source_settings or {}))
+        self._guide = guide_of(method, request, settings, topic)
+        self.settings = self._guide.settings
+        self._to_fetch = self._affordable(self.settings.seed_posts, TRAINING_SHARE)
+        file, size = self.settings.background, 2 * self.settings.seed_posts
+        self._background = draw_background(read(file), self._anchor, size) if file else None
+        self._keywords = Keywords(self._anchor, Or.of([request.exclude, request.reject]), self.settings)
         self._orders: SimpleQueue[tuple[Term, bool]] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="torhid follow", daemon=True)
         self._ended, self._stopping = threading.Event(), False
-        self._refreshed: datetime | None = None
         self._sought_with = self._notices_logged = 0
         self._failure: BaseException | None = None
         self.on_batch: Callable[[list[Change]], None] = lambda changes: None
-        self.status = Status()
+        self.status = self._counted = Status()
 
     @property
     def has_started(self) -> bool:
@@ -122,7 +129,8 @@ class Follower:
         self._writers.claim()
         try:
             self._restore()
-            self._feed = self.source.feed(self._query(self._keywords.followed))
+            self._tracked = self._query(self._keywords.followed)
+            self._feed = self.source.feed(self._tracked)
         except BaseException:
             self._writers.release()
             raise
@@ -172,16 +180,23 @@ class Follower:
         """The matching posts so far."""
         return Store(self.folder).open()
 
+    def topic(self) -> Topic:
+        """Return the matching posts so far as a topic, with its terms, groups and network."""
+        return read_topic(self.folder, self._request, getattr(self.settings, "model", None))
+
     @property
     def log(self) -> pd.DataFrame:
         """Every start, stop, gap and change of keywords in this archive, with its time."""
         return read_log(self.folder)
 
     def _query(self, keywords: Any) -> Query:
-        return And.of([Or.of([self.seed, *keywords]), Not(self._exclude)])
+        return And.of([Or.of([self._anchor, *keywords]), Not(self._request.exclude)])
 
-    def _now(self) -> datetime:
-        return self.source.clock if isinstance(self.source, Replay) else datetime.now(UTC)
+    def _affordable(self, posts: int, share: float) -> int:
+        return min(posts, int(self.source.remaining * share))
+
+    def _can_search(self, posts: int) -> bool:
+        return posts >= FEWEST_POSTS / 2 and self.source.can_search
 
     def _restore(self) -> None:
         ledger = self._writers.ledger
@@ -190,24 +205,26 @@ class Follower:
         ledger.put({"seed": str(self.seed)})
         if state := ledger.get("keywords"):
             self._keywords.restore(state)
-            if self._keywords.followed and self.settings.refresh_minutes is None:
-                self._refreshed = self._now()
-        if isinstance(self.source, Replay):
-            self._clock_note = f"clock {self.source.archive.digest()} {self.source.clock.isoformat()}"
-            self.source.clock = datetime.fromisoformat(ledger.get(self._clock_note, self._now().isoformat()))
+        if isinstance(self.source, Replay) and (reached := ledger.get(self.source.name)):
+            self.source.clock = max(self.source.clock, datetime.fromisoformat(reached))
+        self._began = self._refreshed = self.source.clock
 
     def _work(self) -> None:
         try:
             self._note("started", f"following {self.seed}")
+            self._report()
             self._learn_from_the_past()
             self._steer()
             with self._feed as feed:
                 for batch in feed:
-                    status = self._take(batch)
+                    self._take(batch)
                     if not self._stopping:
                         with suppress(Stopped):
                             self._steer()
-                    self._report(status, batch)
+                    self._report(batch)
+            # The last posts get their second look too.
+            if self._guide.second_look() and not self._stopping:
+                self._refit()
         except Stopped:
             pass
         except Exception as error:
@@ -217,7 +234,7 @@ class Follower:
                 self._note(
                     "stopped", str(self._failure or ("by the user" if self._stopping else "at the end"))
                 )
-                self._report(self.status, None)
+                self._report()
             finally:
                 self.status = replace(self.status, state="stopped", error=str(self._failure or ""))
                 self._writers.release()
@@ -225,105 +242,127 @@ class Follower:
                 atexit.unregister(self.stop)
 
     def _learn_from_the_past(self) -> None:
-        wanted = self._query(())
-        seeded = self._writers.match.open().search(wanted, self.settings.seed_posts)
-        if not len(seeded) and self._can_search():
-            if self._service and isinstance(self._feed, Feed):
-                self._feed.follow_on_from(self._service.reach()[1])
+        wanted, size, writers = self._query(()), self.settings.seed_posts, self._writers
+        seeded = writers.match.open().search(wanted, size)
+        if not len(seeded) and self._can_search(self._to_fetch):
+            if isinstance(self.source, Service) and isinstance(self._feed, Feed):
+                self._feed.follow_on_from(self.source.reach()[1])
             seeded = self.source.search(wanted, self._to_fetch)
-            self._writers.match.add(seeded.to_polars())
-        self._learner.learn(seeded.tokens(np.arange(len(seeded))[::-1]))
+            writers.match.add(seeded.to_polars())
+        for store in (writers.no_match, writers.match):
+            self._guide.learn(store.open().search(Not(self._anchor), 2 * size), is_past=True)
+        self._guide.learn(seeded.take(np.arange(len(seeded))[::-1]), is_past=True)
 
-    def _can_search(self) -> bool:
-        return self._to_fetch >= FEWEST_POSTS / 2 and (self._service is None or self._service.can_search)
-
-    def _take(self, batch: Batch) -> Status:
-        batch.posts = batch.posts.take(np.flatnonzero(self._writers.is_new(batch)))
-        tokens, ids = batch.posts.tokens(), batch.posts.read(["id"])["id"]
-        seeded = self.seed.mask(tokens)
-        matched = seeded | (self._learner.matches(tokens) & ~self._keywords.strays(tokens))
+    def _take(self, batch: Batch) -> None:
+        posts = batch.posts = batch.posts.take(np.flatnonzero(self._writers.is_new(batch.posts)))
+        tokens, ids = posts.tokens(), posts.read(["id"])["id"]
+        seeded = self._anchor.mask(tokens)
+        matched = seeded | (self._guide.matches(posts) & ~self._keywords.strays(tokens))
         discarded = self._keywords.judge(ids, tokens, matched, seeded, batch.time)
-        self._writers.write(batch, matched, discarded)
-        if self._service and self._service.holdings.store is not None:
-            batch.write(self._service.holdings.store, np.zeros_like(matched))
-        self._learner.learn(tokens.take(np.flatnonzero(seeded)))
-        if batch.others is not None:
-            self._learner.learn_background(batch.others.tokens())
+        self._writers.write(batch, matched)
+        self._writers.move(dict.fromkeys(discarded, False))
+        self._guide.learn(posts)
+        if batch.others and (room := 2 * self.settings.seed_posts - len(self._writers.training)) > 0:
+            self._writers.training.add(batch.others.to_polars().head(room))
         for gap in batch.gaps:
             self._note("gap", str(gap))
-        return self.status.after(batch, matched, seeded)
+        self._counted = self._counted.after(batch, matched, seeded)
 
     def _steer(self) -> None:
         """Apply the user's orders and any refresh that is due."""
-        now, keywords = self._now(), self._keywords
+        now, keywords, minutes = self.source.clock, self._keywords, self.settings.refresh_minutes
+        before = list(keywords.followed)
         while not self._orders.empty():
             term, is_wanted = self._orders.get()
             if is_wanted:
                 keywords.add(term, now, "by the user", pinned=True)
             else:
                 keywords.drop(term, now, "by the user")
-        if self._is_due(now):
-            try:
-                self._refresh(now)
-            except Outage as outage:
-                self._note("postponed", f"the refresh of the keywords: {outage.cause}")
-        if keywords.changes:
-            self._feed.track(self._query(keywords.followed))
+        if self._guide.is_due(minutes is not None and now - self._refreshed >= timedelta(minutes=minutes)):
+            with self._postponing("the refresh of the keywords"):
+                self._seek_background()
+                is_fixed = minutes is None and any(not each.pinned for each in keywords.followed.values())
+                if (ranking := self._refit()) is not None and not is_fixed:
+                    keywords.refresh(ranking, now, self._overlap)
+                self._refreshed = now
+        self._track()
+        for term in [term for term in keywords.followed if term not in before]:
+            with self._postponing(f"the search for earlier posts with {term}"):
+                self._catch_up(term, [each for each in before if each in keywords.followed])
+            before.append(term)
+        self._track()
 
-    def _refresh(self, now: datetime) -> None:
-        self._seek_background()
-        if self._learner.is_ready:
-            self._keywords.refresh(self._learner.ranking(self.settings.min_count), now, self._overlap)
-            self._refreshed = now
+    def _track(self) -> None:
+        if (query := self._query(self._keywords.followed)) != self._tracked:
+            self._feed.track(query)
+            self._tracked = query
 
-    def _is_due(self, now: datetime) -> bool:
-        if self._refreshed is None:
-            return len(self._learner.seeded) >= FEWEST_POSTS
-        minutes = self.settings.refresh_minutes
-        has_news = self._learner.unranked >= self.settings.min_count
-        return minutes is not None and has_news and now - self._refreshed >= timedelta(minutes=minutes)
+    @contextmanager
+    def _postponing(self, work: str) -> Iterator[None]:
+        try:
+            yield
+        except Outage as outage:
+            self._note("postponed", f"{work}: {outage.cause}")
+
+    def _everyday(self) -> Archive:
+        return self._background or self._writers.everyday(self._anchor, 2 * self.settings.seed_posts)
 
     def _seek_background(self) -> None:
         """Search for everyday posts by the seed posts' stop words, and again as those posts double."""
-        learner, wanted = self._learner, 2 * self._to_fetch
-        is_needed = len(learner.background) < wanted and len(learner.seeded) >= 2 * self._sought_with
-        if self.settings.background or not (is_needed and self._can_search()):
-            return
-        held = self._service.holdings.archive() if self._service else Archive([])
-        background = held.search(Not(Or.of(self.seed.terms())), wanted)
+        seeded, wanted = self._guide.seeded, 2 * self._to_fetch
         # Those of an earlier run serve again, even if some have been deleted.
-        if len(background) < 0.9 * wanted:
-            background = search_background(self.source, self.seed, learner.seeded, wanted) or background
-        learner.learn_background(background.tokens(), afresh=True)
-        self._sought_with = len(learner.seeded)
+        is_needed = not self._background and len(self._everyday()) < 0.9 * wanted
+        if is_needed and len(seeded) >= 2 * self._sought_with and self._can_search(self._to_fetch):
+            self._writers.training.add(
+                search_background(self.source, self._anchor, seeded, wanted).to_polars()
+            )
+            self._sought_with = len(seeded)
+
+    def _refit(self) -> pl.DataFrame | None:
+        ranking = self._guide.refresh(self._everyday())
+        gained, lost = self._writers.move(self._guide.second_look())
+        if gained or lost:
+            self._note("refitted", f"{gained:,} recent posts moved to the matches, and {lost:,} to no-match")
+        return ranking
+
+    def _catch_up(self, term: Term, others: list[Term]) -> None:
+        """Search for a new keyword's posts since the start: a trial's worth, and more if it passes that."""
+        since, now = self._keywords.left.get(term, self._began), self.source.clock
+        most = self._affordable(self.settings.catch_up, CATCH_UP_SHARE)
+        barred = [*plain_terms(self._anchor), *others]
+        query = And.of([searchable(term), Not(self._request.exclude), *map(Not, barred)])
+        for size in sorted({min(most, self.settings.trial_posts), most}):
+            if since < now and term in self._keywords.followed and self._can_search(size):
+                self._take(Batch(self.source.search(query, size, since, now), now))
 
     def _overlap(self, term: Term) -> float | None:
-        since = self._now() - OVERLAP_SPAN
+        since = self.source.clock - OVERLAP_SPAN
         posts = self.source.count(term, since)
         with_seed = self.source.count(And.of([self.seed, term]), since) if posts else None
         return with_seed / posts if posts and with_seed is not None else None
 
     def _note(self, what: str, reason: str) -> None:
-        self._keywords.changes.append(Change(self._now(), what, "", reason))
+        self._keywords.changes.append(Change(self.source.clock, what, "", reason))
 
-    def _report(self, status: Status, batch: Batch | None) -> None:
+    def _report(self, batch: Batch | None = None) -> None:
         """Log the changes, save the state and publish the status."""
         keywords, writers = self._keywords, self._writers
-        for notice in self._service.notices[self._notices_logged :] if self._service else ():
+        for notice in self.source.notices[self._notices_logged :]:
             self._note("notice", notice)
             self._notices_logged += 1
         changes, keywords.changes = keywords.changes, []
         if changes:
             writers.log(changes)
-        if batch is None or changes or len(batch.posts):
-            clock = {self._clock_note: batch.time.isoformat()} if batch and not self._service else {}
+        if changes or (batch and len(batch.posts)):
+            clock = {self.source.name: batch.time.isoformat()} if batch else {}
             keywords.forget_absent(writers.match.holds)
             writers.ledger.put({"keywords": keywords.state(), **clock})
+        state = (
+            "following" if self._guide.is_ready else "following the seed, with too few posts to learn from"
+        )
         self.status = replace(
-            status,
-            state="following"
-            if self._learner.is_ready
-            else "following the seed, with too few posts to learn from",
+            self._counted,
+            state=state if batch else self.status.state,
             matches=len(writers.match),
             no_matches=len(writers.no_match),
             backlog=self._feed.backlog,

@@ -6,13 +6,12 @@ from datetime import datetime, timedelta
 from itertools import compress
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from torhid.errors import TorhidError
 from torhid.follow.settings import FollowSettings
 from torhid.methods.vanderveen import noise
-from torhid.query import Or, Query, Term, find_terms, matched_tokens, parse
+from torhid.query import And, Not, Or, Query, Term, find_terms, matched_tokens, parse
 from torhid.tokens import Mask, Tokens
 
 #: A newcomer must outscore a keyword by this factor to take its place, so that the list does not flicker.
@@ -69,12 +68,14 @@ def one_term(written: str) -> Term:
 
 
 class Keywords:
-    """The list, kept by van der Veen's 0.2 rule and by each keyword's overlap with the seed.
+    """The list, kept by each keyword's ratio of no-match to match, and by its overlap with the seed.
 
     Attributes
     ----------
     changes : list of Change
         Those that the follower has not logged yet.
+    left : dict
+        When each keyword was last dropped, in this run.
     """
 
     def __init__(self, seed: Query, exclude: Query, settings: FollowSettings) -> None:
@@ -84,6 +85,7 @@ class Keywords:
         )
         self.followed: dict[Term, Keyword] = {}
         self.resting: dict[Term, datetime] = {}
+        self.left: dict[Term, datetime] = {}
         self.changes: list[Change] = []
 
     def add(self, term: Term, now: datetime, reason: str, pinned: bool = False) -> None:
@@ -92,7 +94,8 @@ class Keywords:
         self.changes.append(Change(now, "added", str(term), reason))
 
     def drop(self, term: Term, now: datetime, reason: str, until: datetime = _FOR_EVER) -> None:
-        self.followed.pop(term, None)
+        if self.followed.pop(term, None):
+            self.left[term] = now
         self.resting[term] = until
         self.changes.append(Change(now, "dropped", str(term), reason))
 
@@ -103,7 +106,8 @@ class Keywords:
             keyword.total.add(matched[rows], seeded[rows])
             if not keyword.pinned:
                 keyword.trial.add(matched[rows], seeded[rows])
-                keyword.on_trial += ids.gather(rows[matched[rows] & ~seeded[rows]]).to_list()
+                at_stake = rows[matched[rows] & ~seeded[rows]]
+                keyword.on_trial += ids.gather(at_stake).to_list() if self._settings.discards else []
         discarded = []
         for term, keyword in list(self.followed.items()):
             if keyword.trial.match + keyword.trial.no_match >= self._settings.trial_posts:
@@ -111,12 +115,12 @@ class Keywords:
                     discarded += keyword.on_trial
                     self.drop(term, now, fault, self._rested(now))
                 keyword.trial, keyword.on_trial = Tally(), []
-        return discarded
+        return discarded if self._settings.discards else []
 
     def strays(self, posts: Tokens) -> Mask:
         """Say which posts came for a keyword that was dropped while they were on their way."""
-        stray: Mask = ~Or(tuple(self.followed)).mask(posts) if self.followed else np.ones(len(posts), bool)
-        return stray & Or(tuple(self.resting)).mask(posts) if self.resting else np.zeros(len(posts), bool)
+        dropped = Or(tuple(self.resting) if self._settings.discards else ())
+        return And((dropped, Not(Or(tuple(self.followed))))).mask(posts)
 
     def refresh(self, ranking: pl.DataFrame, now: datetime, overlap: Callable[[Term], float | None]) -> None:
         """Follow the best terms whose `overlap` with the seed, where it can be counted, is high enough."""
@@ -129,19 +133,19 @@ class Keywords:
             score, descending=True, maintain_order=True
         )
         chosen: list[Term] = []
-        for name, factor, _ in ranked.head(CANDIDATES + self._settings.keywords).iter_rows():
-            term = Term.of(name)
+        for name, _, reason in ranked.head(CANDIDATES + self._settings.keywords).iter_rows():
+            term = Term.named(name)
             if len(chosen) == self._settings.keywords:
                 break
-            if name in matched_tokens(*chosen):
+            if not set(term.tokens).isdisjoint(matched_tokens(*(t for t in chosen if len(t.tokens) == 1))):
                 continue
             if term not in self.followed:
-                share = overlap(term)
+                share = overlap(term) if self._settings.min_overlap else None
                 if share is not None and share < self._settings.min_overlap:
                     self.resting[term] = self._rested(now)
                     continue
                 measured = "" if share is None else f"; {share:.0%} of its posts have the seed"
-                self.add(term, now, f"{factor:.0f} times likelier in seed posts{measured}")
+                self.add(term, now, reason + measured)
             chosen.append(term)
         for term in [term for term in self.followed if term not in chosen and term not in pinned]:
             self.drop(term, now, "no longer among the best", now)

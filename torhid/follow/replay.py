@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,9 @@ from torhid.errors import TorhidError
 from torhid.posts import Moment, to_utc
 from torhid.query import Or, Query, QueryLike, parse
 from torhid.reading import read
+from torhid.sources.budget import ENDLESS
 from torhid.sources.feed import BATCH_SIZE, Batch
+from torhid.sources.patience import Patience
 from torhid.tokens import Mask
 
 CHUNK = 50_000
@@ -33,16 +36,16 @@ class Replay:
     speed : float, optional
         Seconds of the archive for each real second. By default, as fast as possible.
     since, until : time, optional
-        What to play. Earlier posts can be searched, as on a service.
+        What to play; by default, from the seed's first post. Earlier posts can be searched, as on a service.
     """
 
-    backlog = 0
+    backlog, remaining, can_search = 0, ENDLESS, True
 
     def __init__(
         self, posts: Any, speed: float | None = None, since: Moment | None = None, until: Moment | None = None
     ) -> None:
-        if speed is not None and not speed > 0:
-            raise TorhidError(f"The speed must be above 0, not {speed!r}.")
+        if speed is not None and not (isinstance(speed, Real) and speed > 0):
+            raise TorhidError(f"The speed must be a number above 0, not {speed!r}.")
         self.archive = posts if isinstance(posts, Archive) else read(posts)
         times = self.archive.read(["created_at"])["created_at"].dt.epoch("us")
         untimed = times.null_count()
@@ -58,10 +61,22 @@ class Replay:
         self._rows = times.arg_sort(nulls_last=True).head(len(times) - untimed).to_numpy()
         self._times = times.gather(self._rows).to_numpy()
         self._speed, self._stop = speed, threading.Event()
+        self.patience = Patience(0, 0)
         self.clock = to_utc(since) if since else _moment(self._times[0])
+        self._starts_at_seed = not since
+        #: Names this replay in a follower's notes.
+        self.name = f"clock {self.archive.digest()} {self.clock.isoformat()}"
         self._end = self._index(to_utc(until)) if until else len(self._rows)
         self._query: Query = Or(())
         self._counted = (0, 0), self.archive.tokens(self._rows[:0])
+
+    def seek(self, seed: Query) -> None:
+        """Go to the seed's first post, unless the start was chosen."""
+        seeded = np.flatnonzero(self.archive.mask(seed)[self._rows[: self._end]])
+        if not len(seeded):
+            raise TorhidError(f"No post with {seed} has a time before the replay's end. Choose a later one.")
+        if self._starts_at_seed:
+            self.clock = max(self.clock, _moment(self._times[seeded[0]]))
 
     def search(
         self,
@@ -86,7 +101,12 @@ class Replay:
         return (batch.posts for batch in self.feed(parse(query)) if len(batch.posts))
 
     def estimate(self) -> str:
-        return f"{max(self._end - self._index(self.clock), 0):,} posts to replay."
+        """Say how much is left, and how long that takes."""
+        if (posts := self._end - self._index(self.clock)) <= 0:
+            return "No posts are left to replay."
+        span = _moment(self._times[self._end - 1]) - self.clock
+        pace = f"takes about {_duration(span / self._speed)}" if self._speed else "runs at full speed"
+        return f"{posts:,} posts of {_duration(span)} to replay, which {pace}."
 
     def spending(self) -> str:
         return f"Replayed up to {self.clock:%Y-%m-%d %H:%M} UTC."
@@ -142,6 +162,12 @@ class Replay:
 
     def _index(self, moment: datetime) -> int:
         return int(self._times.searchsorted((moment - _EPOCH) // _MICROSECOND))
+
+
+def _duration(span: timedelta) -> str:
+    units = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+    unit = next((unit for unit, size in units.items() if span.total_seconds() >= 2 * size), "seconds")
+    return f"{span.total_seconds() / units[unit]:,.0f} {unit}"
 
 
 def _moment(microseconds: int) -> datetime:

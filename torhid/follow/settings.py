@@ -1,7 +1,9 @@
-"""The settings of a `Follower`."""
+"""The settings of a `Follower`, for each of its methods."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
+from torhid.meaning import DEFAULT_MODEL
 from torhid.methods.settings import Settings, setting
 from torhid.methods.vanderveen.keywords import MIN_COUNT
 from torhid.methods.vanderveen.noise import MAX_RATIO
@@ -9,7 +11,10 @@ from torhid.methods.vanderveen.noise import MAX_RATIO
 
 @dataclass(frozen=True)
 class FollowSettings(Settings):
-    """Where van der Veen gives a value, it is the default."""
+    """Those of `tweetretriever`. Where van der Veen gives a value, it is the default."""
+
+    #: Whether a keyword that fails its trial takes that trial's matches with it.
+    discards: ClassVar[bool] = True
 
     keywords: int = setting(10, "Keywords to follow beside the seed and your own", low=0, high=500)
     refresh_minutes: float | None = setting(
@@ -22,3 +27,18 @@ class FollowSettings(Settings):
     max_ratio: float = setting(MAX_RATIO, "A keyword with more no-match to match is dropped", low=0)
     trial_posts: int = setting(100, "Posts of a keyword that are judged together", low=1, high=100_000)
     rest_hours: float = setting(6.0, "Hours after which a dropped keyword may be tried again", low=0)
+    catch_up: int = setting(0, "Most posts to search for that a new keyword has missed", low=0)
+
+
+@dataclass(frozen=True)
+class AutoFollowSettings(FollowSettings):
+    """Those of `auto`. It judges each post on its own, so a keyword only has to be worth its cost."""
+
+    discards: ClassVar[bool] = False
+
+    keywords: int = setting(30, "Keywords to follow beside the seed and your own", low=0, high=500)
+    min_overlap: float = setting(0.0, "Least share of a keyword's posts that have the seed", low=0, high=1)
+    max_ratio: float = setting(4.0, "A keyword with more no-match to match is dropped", low=0)
+    trial_posts: int = setting(40, "Posts of a keyword that are judged together", low=1, high=100_000)
+    catch_up: int = setting(2_500, "Most posts to search for that a new keyword has missed", low=0)
+    model: str | None = setting(DEFAULT_MODEL, "The sentence model, as for `expand`")

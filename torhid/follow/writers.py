@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,14 +13,21 @@ import numpy as np
 import polars as pl
 from filelock import FileLock, Timeout
 
+from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
 from torhid.archive.store import Store
+from torhid.copies import wording_keys
 from torhid.errors import TorhidError
+from torhid.expansion import Topic, expand
 from torhid.follow.keywords import Change
+from torhid.methods.contract import GroupDecision, Request
+from torhid.query import Query
 from torhid.readers.account import Account
+from torhid.reading import read
 from torhid.sources.feed import Batch
 from torhid.sources.ledger import Ledger
 from torhid.tokens import Mask
+from torhid.topic.model import describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +43,7 @@ class Writers:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.match, self.no_match = Store(folder, create=True), Store(folder / NO_MATCH, create=True)
+        self.training = Store(folder / TRAINING, create=True)
         self.ledger = Ledger(folder / "live" / "follow.sqlite")
         self._lock = FileLock(folder / "live" / "follow.lock", thread_local=False)
 
@@ -51,22 +59,37 @@ class Writers:
     def release(self) -> None:
         self._lock.release()
 
-    def is_new(self, batch: Batch) -> Mask:
+    def is_new(self, posts: Archive) -> Mask:
         """Say which posts are in neither archive. Streams repeat themselves, and a post is judged once."""
-        ids = batch.posts.read(["id"])["id"]
+        ids = posts.read(["id"])["id"]
         is_new: Mask = ~(self.match.holds(ids) | self.no_match.holds(ids))
         return is_new
 
-    def write(self, batch: Batch, matched: Mask, discarded: Sequence[str]) -> None:
-        """Store a batch, and move earlier matches that are now `discarded` to the no-matches."""
-        matched = matched & ~batch.posts.read(["id"])["id"].is_in(discarded).to_numpy()
-        for store, rows in ((self.match, matched), (self.no_match, ~matched)):
-            batch.write(store, rows)
-        if discarded and self.match.holds(discarded).any():
-            stored = self.match.open()
-            self.no_match.add(stored.read(rows=np.fromiter(stored.rows_of(discarded).values(), np.int64)))
-            # Unlike a removal, this does not bar them from a later import or search.
-            self.match.add_all([], Account(), replaced=pl.Series(discarded))
+    def write(self, batch: Batch, matched: Mask) -> None:
+        """Store a batch, and apply its edits and deletions everywhere."""
+        batch.write(self.match, matched)
+        batch.write(self.no_match, ~matched)
+        batch.write(self.training, np.zeros_like(matched))
+
+    def move(self, verdicts: Mapping[str, bool]) -> list[int]:
+        """Move stored posts to where they now belong. Return how many went into the matches, and out."""
+        moved = []
+        for origin, goal, verdict in ((self.no_match, self.match, True), (self.match, self.no_match, False)):
+            ids = pl.Series(
+                [post for post, matches in verdicts.items() if matches == verdict], dtype=pl.String
+            )
+            if len(ids := ids.filter(origin.holds(ids))):
+                stored = origin.open()
+                goal.add(stored.read(rows=np.fromiter(stored.rows_of(ids).values(), np.int64)))
+                # Unlike a removal, this does not bar them from a later import or search.
+                origin.add_all([], Account(), replaced=ids)
+            moved.append(len(ids))
+        return moved
+
+    def everyday(self, seed: Query, size: int) -> Archive:
+        """Return the last of the posts that were only fetched for contrast."""
+        held = self.training.open()
+        return held.take(np.flatnonzero(~held.mask(seed) & self.is_new(held))[-size:])
 
     def log(self, changes: Iterable[Change]) -> None:
         with (self.folder / LOG).open("a", encoding="utf-8") as file:
@@ -87,3 +110,19 @@ def read_log(folder: Path) -> pd.DataFrame:
         "reason": pl.String,
     }
     return to_pandas(pl.DataFrame(rows, schema))  # type: ignore[arg-type]
+
+
+def read_topic(folder: Path, request: Request, model: str | None) -> Topic:
+    """Fit `auto` on all the posts in a follower's folder, and overrule it where the follower differed."""
+    posts = read([folder, folder / NO_MATCH, folder / TRAINING])
+    request = replace(request, labels={}, groups={})
+    topic = expand(posts=posts, model=model, **describe(request))
+    wordings = np.concatenate([wording_keys(part.tokens) for part in posts.parts])
+    matched = Store(folder).holds(posts.read(["id"])["id"])
+    groups = {
+        "kept while following": GroupDecision.of(True, wordings[matched & ~topic.kept]),
+        "not kept while following": GroupDecision.of(
+            False, np.setdiff1d(wordings[topic.kept], wordings[matched])
+        ),
+    }
+    return topic.refit(replace(request, groups={name: each for name, each in groups.items() if each.packed}))

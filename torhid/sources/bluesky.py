@@ -141,9 +141,7 @@ class Bluesky(Service[BlueskySettings]):
     def _moment(self, position: int) -> datetime:
         return datetime.fromtimestamp(position, UTC)
 
-    def _fetch(
-        self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any
-    ) -> Page:
+    def _fetch(self, asks: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any) -> Page:
         ask = asks[0]
         words = [
             f"#{t.text}" if ask.route == "tag" else f'"{t.text}"' if len(t.tokens) > 1 else t.text

@@ -32,9 +32,9 @@ class Holdings:
             return
         lock = FileLock(self.store.folder / "live" / f"{self._name}.lock")
         if not _acquired(lock):
-            patience.say(f"Another run is collecting into {self.store.folder}. Waiting for it to end.")
-            while not _acquired(lock):
-                patience.pause()
+            with patience.waiting(f"Another run is collecting into {self.store.folder}"):
+                while not _acquired(lock):
+                    patience.pause()
         try:
             if pending := self.ledger.get("pending"):
                 was_stored = self.store.holds([pending["witness"]])[0]

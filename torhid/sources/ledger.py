@@ -48,6 +48,11 @@ class Ledger:
             rows = [(name, json.dumps(value)) for name, value in notes.items()]
             self._db.executemany("REPLACE INTO notes VALUES (?, ?)", rows)
 
+    def asked(self) -> list[str]:
+        """List the keys that have spans."""
+        names = self._db.execute("SELECT name FROM notes WHERE name GLOB 'spans *' ORDER BY name").fetchall()
+        return [name.removeprefix("spans ") for (name,) in names]
+
     def spans(self, key: str) -> list[list[int]]:
         """Return the stored spans, lowest first. No two touch."""
         spans: list[list[int]] = self.get(f"spans {key}", [])

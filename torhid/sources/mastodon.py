@@ -126,9 +126,7 @@ class Mastodon(Service[MastodonSettings]):
     def _moment(self, position: int) -> datetime:
         return datetime.fromtimestamp((position >> _ID_BITS) // 1000, UTC)
 
-    def _fetch(
-        self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any
-    ) -> Page:
+    def _fetch(self, asks: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any) -> Page:
         ask = asks[0]
         if ask.route == "tag":
             page, reached = self._timeline(ask.clause, high)

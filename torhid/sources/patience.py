@@ -6,7 +6,8 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar
 
@@ -85,15 +86,24 @@ class Patience:
             raise Outage(f"{fault}, {failures + 1} times in a row") from None
         first, longest = fault.pauses
         seconds = fault.seconds or min(first * 2 ** min(failures, 20), longest) * self._scale
+        with (
+            self.waiting(str(fault), seconds) as until,
+            bar(None, "Waiting", math.ceil(seconds), "s") as shown,
+        ):
+            while (left := until - time.monotonic()) > 0:
+                self.pause(left)
+                if not self._trunk.quiet:
+                    shown.update(int(seconds - left) - shown.n)
+
+    @contextmanager
+    def waiting(self, cause: str, seconds: float = math.inf) -> Iterator[float]:
+        """Tell the user why nothing is happening, and yield when that ends."""
+        if not self._trunk.quiet:
+            print(_countdown(cause, seconds), file=sys.stderr, flush=True)
         until, waits = time.monotonic() + seconds, self._trunk._waits
-        self.say(_countdown(str(fault), seconds))
-        waits[threading.get_ident()] = until, str(fault)
+        waits[threading.get_ident()] = until, cause
         try:
-            with bar(None, "Waiting", math.ceil(seconds), "s") as shown:
-                while (left := until - time.monotonic()) > 0:
-                    self.pause(left)
-                    if not self._trunk.quiet:
-                        shown.update(int(seconds - left) - shown.n)
+            yield until
         finally:
             del waits[threading.get_ident()]
 
@@ -103,11 +113,6 @@ class Patience:
         if self.is_stopped:
             raise Stopped
 
-    def say(self, line: str) -> None:
-        """Tell the user why nothing is happening."""
-        if not self._trunk.quiet:
-            print(line, file=sys.stderr, flush=True)
-
     def countdown(self) -> str:
         """Say what the longest wait is for and how much of it is left, or nothing."""
         until, cause = max(self._trunk._waits.copy().values(), default=(0.0, ""))
@@ -116,4 +121,6 @@ class Patience:
 
 
 def _countdown(cause: str, seconds: float) -> str:
+    if math.isinf(seconds):
+        return f"{cause}. Waiting for it to end."
     return f"{cause}. Trying again in {math.ceil(seconds)} s."

@@ -150,10 +150,10 @@ class Service(ABC, Generic[S]):
                         wanted, Gap(start if since else None, self._moment(top), "the cap was reached")
                     )
                     break
+                self.patience.pause(0)
                 behind = [ask for ask in asks if edges[ask] == top]
                 floor = max(ledger.next_stored(ask.key, top, low) for ask in behind)
-                ahead = [ask for ask in asks if edges[ask] < top]
-                page = self._fetch(behind, ahead, floor, top, wanted, cursors.pop((behind[0], top), None))
+                page = self._fetch(behind, floor, top, wanted, cursors.pop((behind[0], top), None))
                 page = self._within_cap(page, top)
                 cursors[behind[0], page.reached] = page.cursor
                 keys = [ask.key for ask in page.asks]
@@ -190,6 +190,11 @@ class Service(ABC, Generic[S]):
     def stop(self) -> None:
         """End this source's streams and waits for good, from any thread."""
         self.patience.stop()
+
+    @property
+    def clock(self) -> datetime:
+        """The present, which in a replay is another."""
+        return datetime.now(UTC)
 
     @property
     def read(self) -> int:
@@ -324,10 +329,8 @@ class Service(ABC, Generic[S]):
         """The second in which a position lies."""
 
     @abstractmethod
-    def _fetch(
-        self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any
-    ) -> Page:
-        """Fetch the page below `high` for one or more `asks`. Those `ahead` are stored further down."""
+    def _fetch(self, asks: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any) -> Page:
+        """Fetch the page below `high` for one or more `asks`."""
 
     @abstractmethod
     def _line(self, patience: Patience) -> Line:

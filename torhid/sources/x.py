@@ -13,7 +13,7 @@ import tweepy
 from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.posts import Moment
-from torhid.query import QueryLike, parse
+from torhid.query import QueryLike, Term, parse
 from torhid.readers import frame_of
 from torhid.readers.ids import x_time
 from torhid.sources import x_api, x_query
@@ -96,6 +96,7 @@ class X(Service[XSettings]):
         # The start must still be within reach after a rate limit has been waited out.
         window = self._times(self._position(start), self._position(end), timedelta(minutes=20))
         while True:
+            self.patience.pause(0)
             with self.budget.reserve(self._posts_per_count) as price:
                 if price.posts < self._posts_per_count:
                     self.note_cap()
@@ -181,13 +182,8 @@ class X(Service[XSettings]):
             low += -low % _SECOND
         return low, self._times(low, high)
 
-    def _fetch(
-        self, asks: Sequence[Ask], ahead: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any
-    ) -> Page:
-        # Posts with a term that is stored already need not be bought again for another.
-        stored = [ask for ask in ahead if len(ask.clause.wanted) == 1 and not ask.clause.unwanted]
-        low = max([low, *(self.holdings.ledger.reach(ask.key, high) for ask in stored)])
-        spare = [ask.clause.wanted[0] for ask in stored]
+    def _fetch(self, asks: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any) -> Page:
+        low, spare = self._stored_terms(low, high)
         query, fitted = x_query.write([ask.clause for ask in asks], self._query_length, spare)
         asks = asks[:fitted]
         if self._is_out_of_reach(high):
@@ -205,6 +201,16 @@ class X(Service[XSettings]):
             reached = max(reached, min([high, *places]))
         kept = x_query.unbarred(Archive.of(frame_of([reply])), [ask.clause for ask in asks])
         return Page(asks, kept.to_polars(), reached, replace(cursor, token=token) if token else None)
+
+    def _stored_terms(self, low: int, high: int) -> tuple[int, list[Term]]:
+        """List the terms whose posts below `high` are stored already, and say how far down that holds."""
+        ledger, terms = self.holdings.ledger, []
+        for key in ledger.asked():
+            if isinstance(term := parse(key.removeprefix("search ")), Term):
+                reach = ledger.reach(key, high)
+                terms += [term] if reach < high else []
+                low = max(low, reach) if reach < high else ledger.next_stored(key, high, low)
+        return low, terms
 
     def _buy(self, cursor: _Cursor, wanted: int) -> dict[str, Any] | None:
         """Ask for a page. Return None if the cap or the horizon has moved, so that it is planned afresh."""

@@ -9,7 +9,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from torhid.errors import TorhidError
-from torhid.follow import Follower, Replay, Status
+from torhid.follow import Follower, Status
 from torhid.follow.keywords import Tally
 from torhid.follow.status import RecentPost
 
@@ -41,8 +41,7 @@ class Monitor(widgets.VBox):  # type: ignore[misc]
 
     def __init__(self, follower: Follower) -> None:
         self.follower = follower
-        if not isinstance(follower.source, Replay):
-            follower.source.patience.quiet = True
+        follower.source.patience.quiet = True
         if not follower.has_started:
             follower.start()
         self._headline, self._figures, self._posts, self._log, self._answer = (
@@ -149,13 +148,12 @@ def _tally(name: str, is_pinned: bool, tally: Tally) -> str:
 
 def _headline(follower: Follower, status: Status) -> str:
     source = follower.source
-    waiting = "" if isinstance(source, Replay) else source.patience.countdown()
     behind = f" {status.backlog:,} messages are waiting." if status.backlog >= 1_000 else ""
     return (
         f"<b>{escape(str(follower.seed))}</b>: {status.state}"
         + _line(f"{source.estimate()} {source.spending()}{behind}", "muted")
         + "".join(_line(notice, "muted") for notice in source.notices[-3:])
-        + _line(waiting or status.error, "fault")
+        + _line(source.patience.countdown() or status.error, "fault")
     )
 
 

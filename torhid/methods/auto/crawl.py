@@ -12,15 +12,21 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import Archive, Recording
+from torhid.copies import first_copies
 from torhid.methods.background import background_query
 from torhid.methods.contract import Finding, Request, Scorer
 from torhid.query import NOTHING, And, Not, Or, Query, Term, matched_tokens
+from torhid.text import is_fragment
+from torhid.tokens import Mask
+from torhid.wording import function_words
 
 #: Shares of the budget: for the seed's posts, for contrast, for a term's first page, and for a later one.
 SEED, CONTRAST, PROBE, PAGE = 0.4, 0.25, 0.01, 0.05
 ROUNDS, TERMS_A_ROUND = 4, 6
 #: A lead is given up once less of its last page than this is on topic.
 LEAST_YIELD = 0.1
+#: A term is worth a try if this share of the posts seen with it are kept.
+LEAST_SHARE = 0.2
 _SMALLEST_PAGE, _FEWEST_SEED_POSTS = 10, 5
 _TICK = timedelta(microseconds=1)
 
@@ -67,33 +73,20 @@ class _Crawl:
         others = [
             lead.term for lead in self.leads if lead.term and (lead.is_read or lead.expected >= LEAST_YIELD)
         ]
-        barred = [*_plain_terms(self.seed), *_plain_terms(self.request.exclude), *others]
+        barred = [*plain_terms(self.seed), *plain_terms(self.request.exclude), *others]
         return And.of([wanted, *map(Not, barred)])
 
     def judge(self, lead: _Lead, scorer: Scorer) -> None:
         if lead.page:
-            kept = np.concatenate([scorer.score(part) for part in lead.page.parts]) >= 0.5
-            lead.expected = float((kept | lead.page.mask(self.seed)).mean())
+            lead.expected = float(_kept(lead.page, self.seed, scorer).mean())
 
     def new_terms(self, finding: Finding) -> list[Term]:
-        """Take the best hashtags and words in turn. Not every service can search for a phrase."""
-        tried = matched_tokens(
-            self.seed,
-            self.request.reject,
-            self.request.exclude,
-            *(lead.term for lead in self.leads if lead.term),
-        )
-        ranked = pl.concat(
-            table.select("term").with_row_index() for table in (finding.keywords, finding.hashtags)
-        )
+        """Take the best terms that are untried."""
+        tried = [self.seed, *(lead.term for lead in self.leads if lead.term)]
         terms: list[Term] = []
-        for name in ranked.sort("index", maintain_order=True)["term"]:
-            if (
-                len(terms) < TERMS_A_ROUND
-                and " " not in name
-                and name not in (*tried, *matched_tokens(*terms))
-            ):
-                terms.append(Term.of(name))
+        for name in best_terms(self.request, self.source.seen(), finding):
+            if len(terms) < TERMS_A_ROUND and name not in matched_tokens(*tried, *terms):
+                terms.append(Term.named(name))
         return terms
 
     def read_best(self, scorer: Scorer, down_to: float) -> None:
@@ -117,7 +110,7 @@ class _Crawl:
 def gather(request: Request, source: Recording, budget: int, fit: Callable[[Archive], Finding]) -> None:
     """Search `source` for at most `budget` posts, and fewer if its own cap is lower or the topic runs dry."""
     crawl = _Crawl(request, source, budget)
-    seed = _Lead(And.of([crawl.seed, *map(Not, _plain_terms(request.exclude))]))
+    seed = _Lead(And.of([crawl.seed, *map(Not, plain_terms(request.exclude))]))
     seeded = crawl.read(seed, SEED)
     if len(seeded) < _FEWEST_SEED_POSTS:
         return
@@ -139,7 +132,7 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
         for lead in crawl.leads:
             crawl.judge(lead, finding.scorer)
         for term in crawl.new_terms(finding):
-            lead = _Lead(crawl.unread(term), since, until, term)
+            lead = _Lead(crawl.unread(searchable(term)), since, until, term)
             crawl.read(lead, PROBE)
             crawl.judge(lead, finding.scorer)
             crawl.leads.append(lead)
@@ -149,15 +142,49 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
     good = [lead.term for lead in crawl.leads if lead.term and lead.is_read and lead.expected >= LEAST_YIELD]
     crawl.leads = [seed]
     if good and since:
-        crawl.leads += [_Lead(crawl.unread(Or.of(good)), *ends) for ends in ((None, since), (until, last))]
+        crawl.leads += [
+            _Lead(crawl.unread(Or.of(map(searchable, good))), *ends)
+            for ends in ((None, since), (until, last))
+        ]
     crawl.read_best(finding.scorer, 0)
     crawl.read_contrast(everyday, crawl.budget - crawl.left - crawl.contrast)
+
+
+def best_terms(request: Request, posts: Archive, finding: Finding) -> list[str]:
+    """List what to ask a service for, best first: the seed's spellings, then the terms of the kept posts.
+
+    A term needs less proof than it does to be listed in a topic, since only its own posts can give more.
+    """
+    tokens, kept = posts.tokens(), _kept(posts, request.seed, finding.scorer)
+    distinct = first_copies(tokens)
+    uses = tokens.take(distinct).occurrences().rename({"count": "uses"})
+    counts = tokens.take(distinct[kept[distinct]]).occurrences().join(uses, on="term")
+    share = pl.col("count") / (pl.col("uses") + 1)
+    hopeful = counts.filter(pl.col("count") > 1, share >= LEAST_SHARE, ~is_fragment(counts["term"]))
+    ranked = hopeful.sort(pl.col("count") * share**2, "term", descending=True)["term"]
+    words = [term.text[1:] for term in request.seed.terms() if term.is_hashtag]
+    forms = [each.form.text for each in finding.spellings or () if each.kind != "close"]
+    barred = {*matched_tokens(request.reject, request.exclude), *function_words(tokens)}
+    # Mentions name people, and numbers nothing.
+    names = (
+        name for name in (*words, *forms, *ranked) if name[0] == "#" or (name[0].isalpha() and len(name) > 1)
+    )
+    return [name for name in dict.fromkeys(names) if name not in barred]
+
+
+def searchable(term: Term) -> Query:
+    """Ask for a phrase by its words, which every service can search for."""
+    return And.of(map(Term.of, term.tokens))
+
+
+def _kept(posts: Archive, seed: Query, scorer: Scorer) -> Mask:
+    return (np.concatenate([scorer.score(part) for part in posts.parts]) >= 1 / 2) | posts.mask(seed)
 
 
 def _times(posts: Archive) -> pl.Series:
     return posts.read(["created_at"])["created_at"].drop_nulls().sort()
 
 
-def _plain_terms(query: Query) -> Iterable[Term]:
+def plain_terms(query: Query) -> Iterable[Term]:
     """The alternatives that are single terms, which every service can negate."""
     return (each for each in Or.members(query) if isinstance(each, Term))

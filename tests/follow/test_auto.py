@@ -1,0 +1,159 @@
+"""Following with the default method, through the command line where a user would."""
+
+import signal
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from follow.streams import EARLY, MOVING, START, past, posts_of
+from sources.servers.local import wait_for
+from sources.servers.x import problem
+
+import torhid
+from torhid.archive.store import Store
+from torhid.cli import main
+from torhid.copies import wording_keys
+from torhid.datasets import sample_corpus
+from torhid.follow import Follower, Replay, refitter
+from torhid.follow.settings import AutoFollowSettings
+from torhid.methods.contract import Request
+from torhid.query import parse
+
+SAMPLE = sample_corpus()
+pytestmark = pytest.mark.slow
+
+
+def ids(posts):
+    return set(posts.read(["id"])["id"])
+
+
+def follow(*arguments):
+    result = CliRunner().invoke(main, ["follow", *map(str, arguments)])
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def test_a_replay_keeps_what_expand_keeps_and_is_saved_as_that_topic(tmp_path):
+    posts = SAMPLE.archive.between(until="2018-06-01")
+    follower = Follower("#preterm", Replay(posts), tmp_path / "stream").run()
+    on_topic = set(SAMPLE.archive.read(["id"])["id"].filter(SAMPLE.on_topic("preterm")))
+    kept, expanded = ids(follower.posts), set(torhid.expand("#preterm", posts).posts["id"])
+    assert len(kept & expanded & on_topic) >= 0.8 * len(expanded & on_topic) > posts.count("#preterm")
+    assert len(kept & on_topic) / len(kept) >= len(expanded & on_topic) / len(expanded) - 0.05
+    assert kept.isdisjoint(ids(torhid.read(tmp_path / "stream" / "no-match")))
+    topic = torhid.rerun(follower.topic().save(tmp_path / "topic"))
+    wordings = set(wording_keys(topic.archive.tokens())[topic.kept])
+    assert set(topic.posts["id"]) >= kept and wordings == set(wording_keys(follower.posts.tokens()))
+
+
+def test_a_new_keyword_is_caught_up_on_unless_that_is_turned_off(tmp_path):
+    def followed(name, **settings):
+        return Follower("#flood", Replay(MOVING), tmp_path / name, model=None, **settings).run().posts
+
+    assert followed("with").count("#dam") == 800 > followed("without", catch_up=0).count("#dam")
+
+
+def test_posts_that_were_collected_into_the_folder_are_never_moved(tmp_path):
+    own = pl.DataFrame({"id": ["mine"], "text": ["the thing1 thing2"], "created_at": [START]})
+    Store(tmp_path, create=True).add(own)
+    follower = Follower("#flood", Replay(MOVING), tmp_path, model=None).run()
+    assert "mine" in ids(follower.posts) and follower.posts.count("#river -#flood")
+
+
+def test_a_post_that_is_removed_meanwhile_does_not_come_back_at_a_second_look(tmp_path):
+    follower, removed = Follower("#flood", Replay(MOVING), tmp_path, model=None), set()
+
+    def remove_some(_):
+        if not removed and (found := ids(follower.posts.search("#river -#flood", 5))):
+            removed.update(found)
+            Store(tmp_path).remove(found)
+
+    follower.on_batch = remove_some
+    follower.run()
+    held = torhid.read([tmp_path, tmp_path / "no-match", tmp_path / "live" / "training"])
+    assert removed and removed.isdisjoint(ids(held))
+
+
+def test_the_window_is_bounded_and_never_loses_the_seed(monkeypatch):
+    monkeypatch.setattr(refitter, "WINDOW", 100)
+    guide = refitter.Refitter(Request(parse("#flood")), AutoFollowSettings(seed_posts=30, model=None), None)
+    guide.learn(MOVING.search("#flood"))
+    guide.learn(MOVING.search("-#flood"))
+    assert (len(guide.seeded), len(guide.second_look())) == (30, 100)
+
+
+def test_a_saved_topic_is_followed_with_its_decisions(tmp_path):
+    phase = EARLY | {
+        "the #flood #levee {flood}": 40,
+        "#levee boat ramp {flood}": 60,
+        "#river #ad {flood}": 30,
+    }
+    posts = posts_of(phase, phase, phase)
+    for name, part in {"past": posts.between(until=START + timedelta(hours=1)), "all": posts}.items():
+        part.to_polars().write_parquet(tmp_path / f"{name}.parquet")
+    topic = torhid.expand("#flood", tmp_path / "past.parquet", exclude="#ad", accept="thing7", model=None)
+    boats = [name for name in topic.groups["group"] if "boat" in topic.group_posts(name)["text"][0]]
+    kept = {}
+    for name, each in {"plain": topic, "decided": topic.refine(groups=dict.fromkeys(boats, True))}.items():
+        replay = ["--replay", tmp_path / "all.parquet", "--since", START + timedelta(hours=1)]
+        follow("--study", each.save(tmp_path / name), *replay, "--archive", tmp_path / f"{name}-stream")
+        kept[name] = torhid.read(tmp_path / f"{name}-stream")
+    assert kept["plain"].count("boat") < 10 and kept["decided"].count("boat") > 100
+    assert kept["decided"].count("#river -#flood") > 150 and not kept["decided"].count("#ad")
+    assert kept["decided"].count("thing7") == posts.count("thing7")
+
+
+def test_a_replay_starts_at_the_seed_and_says_how_long_it_takes(tmp_path):
+    MOVING.to_polars().write_parquet(file := tmp_path / "posts.parquet")
+    replay = ["--replay", file, "--set", "model=none", "--archive", tmp_path / "stream"]
+    output = follow("#dam", *replay, "--speed", 1_800)
+    assert (
+        "120 minutes to replay, which takes about 4 seconds" in output
+        and "02:00:" in output.split("started")[0]
+    )
+    refused = CliRunner().invoke(main, ["follow", "#dams", *map(str, replay[:-1]), str(tmp_path / "none")])
+    assert (
+        refused.exit_code == 1 and "No post has #dams" in refused.output and not (tmp_path / "none").exists()
+    )
+
+
+@pytest.mark.parametrize("name", ["x", "bluesky", "mastodon"])
+def test_the_command_follows_a_service_and_goes_on_after_a_stop(name, serve, launch, tmp_path):
+    server = serve(name, past())
+    command = ["follow", "#flood", "--source", name, "--server", server.url, "--archive", tmp_path]
+    for run in (1, 2):
+        process = launch(*command, "--max-posts", 2_400, "--set", "model=none")
+        wait_for(lambda: server.listens_for("#river"))
+        server.publish(
+            f"#river water1 water2 water3 run{run}", f"#river thing1 thing2 thing3 thing4 run{run}"
+        )
+        wait_for(lambda: torhid.read([tmp_path, tmp_path / "no-match"]).count(f"run{run}") == 2)  # noqa: B023
+        process.send_signal(signal.SIGTERM)
+        assert "matching posts" in process.communicate(timeout=60)[0] and process.returncode == 0
+        wait_for(lambda: not server.lines)
+    assert torhid.read(tmp_path).count("water1 (run1 OR run2)") == 2
+    assert name != "x" or (len(server.sold) == len(set(server.sold)) and not server.rules)
+
+
+def test_on_x_the_price_comes_first_a_rate_limit_is_waited_out_and_the_cap_ends_it(serve, launch, tmp_path):
+    server = serve("x", past())
+    limit = {"x-rate-limit-reset": 1, "Date": "Thu, 01 Jan 1970 00:00:00 GMT"}
+    server.faults["/search/recent"] = [problem(429, "Too Many Requests", headers=limit)]
+    process = launch(
+        "follow", "#flood", "--source", "x", "--server", server.url, "--archive", tmp_path, "--max-posts", 240
+    )
+    wait_for(lambda: server.listens_for("#flood"), 120)
+    assert len(server.sold) == 240 / 4
+    server.publish(*(f"#flood n{n}" for n in range(180)))
+    output = process.communicate(timeout=120)[0]
+    said = ["at most $1.20", "rate limit is reached", "cap of 240 posts is reached", "for about $1.20"]
+    assert process.returncode == 0 and sorted(said, key=output.index) == said
+    assert torhid.read(tmp_path).count("#flood") == 200 and not server.rules
+
+
+def test_a_model_that_cannot_be_had_costs_nothing(serve, tmp_path):
+    server = serve("x", past())
+    options = ["--source", "x", "--server", server.url, "--max-posts", "500", "--set", f"model={tmp_path}"]
+    result = CliRunner().invoke(main, ["follow", "#flood", *options, "--archive", str(tmp_path / "stream")])
+    assert result.exit_code == 1 and "model" in result.output and not server.requests
