@@ -47,10 +47,19 @@ def test_hashtags_are_judged_at_the_stated_bounds():
     on_topic = np.array([n < on for on, off in counts.values() for n in range(on + off)])
     tags = ["#eighty", "#twenty", "#under", "#two", "#absent"]
     verdicts = judge_terms(archive, tags, on_topic)["verdict"]
-    assert list(verdicts) == ["relevant", "neutral", "irrelevant", "neutral", "neutral"]
+    assert list(verdicts) == ["relevant", "neutral", "irrelevant", "unlabelled", "unlabelled"]
     scores = hashtag_scores(archive, tags, on_topic, archive.mask("#seed"), top=3)
     assert scores == {"relevant": 1, "neutral": 1, "irrelevant": 1, "reach": 6 / 8}
     assert hashtag_scores(archive, [], on_topic, archive.mask("#seed"))["reach"] == 0
+    assert hashtag_scores(archive, ["#two"], on_topic, archive.mask("#seed"))["neutral"] == 1
+    assert hashtag_scores(archive, ["#two"], on_topic, archive.mask("#seed"), judged=on_topic)["neutral"] == 0
+
+
+def test_no_filter_is_scored_without_a_post_to_find():
+    yes, no = np.ones(2, bool), np.zeros(2, bool)
+    assert filter_scores(no, yes) == {"precision": 0, "recall": 0, "f1": 0}
+    for matched, wanted in [(no, no), (yes, no), (no[:0], no[:0])]:
+        assert np.isnan(list(filter_scores(matched, wanted).values())).all()
 
 
 def test_a_retweet_is_a_copy():

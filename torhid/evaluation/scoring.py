@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 VERDICTS_BY_POSTS = ("relevant", "neutral", "irrelevant")
+UNLABELLED = "unlabelled"
 #: Van der Veen's threshold for a useful keyword (2015, equation 6.1).
 RELEVANT_SHARE = 0.8
 IRRELEVANT_SHARE = 0.2
@@ -73,7 +74,8 @@ def judge_terms(
     -------
     DataFrame
         In the order given: `term`, its labelled `posts`, the `share` of them on topic, and a `verdict`.
-        That is relevant from 80%, irrelevant under 20%, and neutral between or with under three posts.
+        That is relevant from 80%, irrelevant under 20%, and neutral between. A term with under three
+        labelled posts is ``unlabelled``.
     """
     names = list(terms)
     known = np.ones(len(archive), bool) if judged is None else judged
@@ -82,13 +84,14 @@ def judge_terms(
     for part, own_known, own_on_topic in shares:
         for number, rows in enumerate(find_terms(_terms(names), part.tokens)):
             counts[number] += own_known[rows].sum(), own_on_topic[rows].sum()
-    enough, on_topic_share = pl.col("posts") >= MIN_POSTS, pl.col("share")
     table = pl.DataFrame({"term": pl.Series(names, dtype=pl.String), "posts": counts[:, 0]})
     return to_pandas(
         table.with_columns(share=pl.Series(counts[:, 1]) / pl.col("posts")).with_columns(
-            verdict=pl.when(enough & (on_topic_share >= RELEVANT_SHARE))
+            verdict=pl.when(pl.col("posts") < MIN_POSTS)
+            .then(pl.lit(UNLABELLED))
+            .when(pl.col("share") >= RELEVANT_SHARE)
             .then(pl.lit("relevant"))
-            .when(enough & (on_topic_share < IRRELEVANT_SHARE))
+            .when(pl.col("share") < IRRELEVANT_SHARE)
             .then(pl.lit("irrelevant"))
             .otherwise(pl.lit("neutral"))
         )
@@ -105,11 +108,14 @@ def hashtag_scores(
 ) -> dict[str, float]:
     """Count the `top` hashtags by verdict, and give their `reach`.
 
-    `hashtags` are ranked, have their signs and leave out the seed.
+    `hashtags` are ranked, have their signs and leave out the seed. One with too few labelled posts is not
+    counted, unless every post has a label: then it is known to be rare, and counts as neutral.
     """
     best = list(hashtags)[:top]
     verdicts = list(judge_terms(archive, best, on_topic, judged)["verdict"])
     counts: dict[str, float] = {verdict: verdicts.count(verdict) for verdict in VERDICTS_BY_POSTS}
+    if judged is None or judged.all():
+        counts["neutral"] += verdicts.count(UNLABELLED)
     return counts | {"reach": reach(archive, best, on_topic if judged is None else on_topic & judged, seeded)}
 
 

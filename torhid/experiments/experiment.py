@@ -13,7 +13,8 @@ import numpy as np
 from torhid import datasets
 from torhid.archive import Archive
 from torhid.errors import TorhidError
-from torhid.experiments.judges import UNLABELLED, JudgedTask, column_and_value
+from torhid.evaluation.scoring import UNLABELLED
+from torhid.experiments.judges import JudgedTask, column_and_value
 from torhid.experiments.parameters import listed
 from torhid.experiments.results import Results
 from torhid.labels import Task, draw_terms, exists, name_for

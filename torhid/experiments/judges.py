@@ -13,13 +13,12 @@ import polars as pl
 
 from torhid.archive import Archive
 from torhid.errors import TorhidError
-from torhid.evaluation.scoring import judge_terms, post_scores, reach
+from torhid.evaluation.scoring import UNLABELLED, judge_terms, post_scores, reach
 from torhid.labels import TERMS, UNSURE, Task
 from torhid.labels.columns import ROW, labelled_cells
 from torhid.labels.scheme import spelling
 from torhid.tokens import Mask, Rows
 
-UNLABELLED = "unlabelled"
 _YES = ("1", "yes", "true", "relevant", "on-topic", "on topic")
 _NO = ("0", "no", "false", "irrelevant", "off-topic", "off topic")
 #: The name of the stand-in judge in `JudgedTask.judge`.
@@ -81,7 +80,7 @@ class JudgedTask:
         that no one has judged, `judge_terms` stands in.
         """
         table = judge_terms(self.archive, terms, self.on_topic, self.judged).set_index("term")
-        verdicts = table["verdict"].where(table["posts"] > 0, UNLABELLED)
+        verdicts = table["verdict"].copy()
         for term in table.index:
             if votes := multimode(said[term] for said in self.verdicts.values() if term in said):
                 verdicts[term] = self.settled.get(term, UNLABELLED if len(votes) > 1 else votes[0])

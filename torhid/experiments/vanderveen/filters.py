@@ -32,7 +32,12 @@ def classifier_name(gamma: float | None) -> str:
 
 
 def filter_scores(matched: Mask, wanted: Mask) -> dict[str, float]:
-    """Return precision, recall and F1. As in the thesis, a filter that passes nothing scores 0."""
+    """Return precision, recall and F1, which are NaN if no post is wanted.
+
+    As in the thesis, a filter that passes none of the wanted posts scores 0.
+    """
+    if not wanted.any():
+        return dict.fromkeys(MEASURES, np.nan)
     scores = post_scores(matched, wanted)
     return {name: scores[name] if matched.any() else 0.0 for name in MEASURES}
 
