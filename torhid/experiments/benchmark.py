@@ -14,7 +14,9 @@ from torhid.expansion import Topic, expand
 from torhid.experiments.judges import JudgedTask
 from torhid.experiments.rival import bertopic_clusters as bertopic_clusters
 from torhid.experiments.rival import seed_clusters as seed_clusters
+from torhid.experiments.rival import sentence_vectors as sentence_vectors
 from torhid.progress import track
+from torhid.tokens import Rows
 
 SPAM_COPIES = 500
 #: An event's file is small if it has less than this share of the largest one's posts.
@@ -42,6 +44,13 @@ class Trial(JudgedTask):
             for group in topic.grouping[:decisions]
         }
         return topic.refine(groups={name: self.on_topic[rows].mean() > 1 / 2 for name, rows in read.items()})
+
+    def collected(self, method: str, random_state: int = 0) -> list[str]:
+        """Return the top hashtags that a method finds in the seed's posts alone."""
+        posts = self.archive.take(np.flatnonzero(self.seeded))
+        return list(
+            expand(self.seed, posts, method, random_state=random_state, hashtags=15).hashtags["hashtag"]
+        )
 
     def run(self, method: str = "auto", **settings: Any) -> Topic:
         return expand(self.seed, self.archive, method, **settings)
@@ -115,3 +124,11 @@ def trials(pool: Corpus, variant: Variant = plain, random_state: int = 0) -> Ite
     for number, task in enumerate(track(pool.tasks, f"{pool.name}, {variant.__name__}", unit="task")):
         if trial := variant(pool, task, np.random.default_rng([random_state, number])):
             yield trial
+
+
+def as_one_topic(pool: Corpus, random_state: int = 0) -> tuple[Topic, Rows]:
+    """Take the posts of a pool that have one label each as a single topic, and number their labels."""
+    labelled = pool.take(np.flatnonzero((pool.labels["topics"].list.len() == 1).to_numpy()))
+    topic = expand([task.seed for task in pool.tasks], labelled.archive, "seed", random_state=random_state)
+    classes = labelled.labels["topics"].list.first().rank("dense").to_numpy()
+    return replace(topic, scores=np.ones(len(labelled), np.float32)), classes

@@ -7,11 +7,16 @@ import numpy as np
 from torhid.archive import Archive
 from torhid.archive.vectors import vectors_of
 from torhid.errors import TorhidError
-from torhid.meaning import DEFAULT_MODEL, open_model, prose
+from torhid.meaning import DEFAULT_MODEL, Vectors, open_model, prose
 from torhid.tokens import Mask, Rows
 
 #: A cluster is of the seed's topic if the seed is this many times as common in it as in the archive.
 LIFT = 10
+
+
+def sentence_vectors(archive: Archive) -> Vectors:
+    """Read every post with the default model. It remembers them, so later steps are timed without that."""
+    return vectors_of(archive, np.arange(len(archive)), open_model(DEFAULT_MODEL))
 
 
 def bertopic_clusters(archive: Archive, random_state: int = 0) -> Rows:
@@ -21,7 +26,7 @@ def bertopic_clusters(archive: Archive, random_state: int = 0) -> Rows:
     except ImportError:
         raise TorhidError("This needs BERTopic. Install torhid with its extra: '.[benchmarks]'.") from None
     texts = prose(archive.read(["text"])["text"]).to_list()
-    vectors = vectors_of(archive, np.arange(len(archive)), open_model(DEFAULT_MODEL))
+    vectors = sentence_vectors(archive)
     # BERTopic's own choice of UMAP, but seeded.
     reducer = umap.UMAP(
         n_neighbors=15, n_components=5, min_dist=0, metric="cosine", random_state=random_state
