@@ -14,9 +14,6 @@ parameters:
   remove:
     - ["#gopdebate", "#gopdebates", "#tedcruz", "#cruzcrew", "#tedcruz2016"]
     - ["#gopdebate", "#gopdebates", "#donaldtrump", "#trump2016"]
-  # To bing, "trump" is praise and "conservative" is blame. "Fair and balanced" was the broadcaster's slogan.
-  ignore: [trump, conservative, fair, balanced]
-  lexicons: [bing, vader]
-  settings: {posts_per_search: 200}
-  posts_per_hashtag: 200
+  # To bing, "conservative" is blame. "Fair and balanced" was the broadcaster's slogan.
+  ignore: [conservative, fair, balanced]
 quick: false

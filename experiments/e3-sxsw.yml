@@ -4,15 +4,8 @@ parameters:
   posts: sxsw
   seeds: ["#apple", "#google"]
   events: [Apple, Google]
-  # These posts have no times.
-  live: null
-  last: null
   # The festival's own hashtags, and the other rival's products.
   remove:
     - ["#sxsw", "#sxswi", "#android", "#circles"]
     - ["#sxsw", "#sxswi", "#ipad", "#ipad2", "#iphone", "#itunes"]
-  ignore: []
-  lexicons: [bing, vader]
-  settings: {posts_per_search: 200}
-  posts_per_hashtag: 200
 quick: false

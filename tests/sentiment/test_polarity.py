@@ -55,6 +55,7 @@ def test_the_interval_is_the_textbook_one_for_independent_posts():
     first, second = opinions([1] * 700 + [-1] * 300), opinions([1, -1] * 500, range(1_000, 2_000))
     margin = 1.96 * np.sqrt((0.7 * 0.3 + 0.5 * 0.5) / 1_000)
     expected = {"lead": 0.2, "low": 0.2 - margin, "high": 0.2 + margin}
+    expected |= {"first_opinions": 1_000, "second_opinions": 1_000}
     assert lead(first, second) == pytest.approx(expected, abs=0.004)
 
 
@@ -63,9 +64,11 @@ def test_retweets_do_not_narrow_the_interval():
     assert lead(pd.concat([first] * 50), pd.concat([second] * 50)) == pytest.approx(lead(first, second))
 
 
-@pytest.mark.parametrize("scores", [[], [0, 0]])
-def test_a_rival_without_opinions_has_no_lead(scores):
-    assert np.isnan(list(lead(opinions([1, -1]), opinions(scores)).values())).all()
+@pytest.mark.parametrize("scores", [[], [0, 0], [1] * 9 + [0]])
+def test_a_rival_with_too_few_opinions_has_no_lead(scores):
+    found = lead(opinions([1, -1] * 20), opinions(scores), min_opinions=10)
+    assert np.isnan([found["lead"], found["low"], found["high"]]).all()
+    assert found["second_opinions"] == sum(scores)
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)

@@ -51,6 +51,7 @@ def test_removed_hashtags_are_not_searched_and_the_rivals_posts_stay_out(sample,
     [
         ({"seeds": "#XboxE3"}, "two rivals"),
         ({"seeds": ["#XboxE3", "#xboxe3"]}, "two rivals"),
+        ({"seeds": ["#XboxE3", "#absent"]}, "No post has #absent"),
         ({"live": LAST}, "for each of the two seeds"),
         ({"last": "2018-06-14"}, "one .since, until. pair"),
         ({"remove": ["#E3", "#gaming"]}, "a list of hashtags for each"),

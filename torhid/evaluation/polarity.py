@@ -119,12 +119,15 @@ def agreement(scores: Scores, people: Scores) -> dict[str, float]:
     }
 
 
-def lead(first: pd.DataFrame, second: pd.DataFrame, random_state: int = 0) -> dict[str, float]:
+def lead(
+    first: pd.DataFrame, second: pd.DataFrame, random_state: int = 0, min_opinions: int = 1
+) -> dict[str, float]:
     """Give the first rival's `positive_share` less the second's, with a 95% bootstrap interval.
 
     Both tables have a `score` and a `wording` for each post. Posts with the same wording are resampled as
     one, within a rival and across the two, since a hundred retweets are not a hundred opinions. The interval
-    covers sampling alone, and not a lexicon's mistakes.
+    covers sampling alone, and not a lexicon's mistakes. `first_opinions` and `second_opinions` count the
+    wordings that are not neutral, and with fewer than `min_opinions` the lead is NaN.
     """
     sums = [
         balance(posts, ["wording"]).set_index("wording")[["positive", "negative"]]
@@ -136,7 +139,11 @@ def lead(first: pd.DataFrame, second: pd.DataFrame, random_state: int = 0) -> di
     resampled = np.array([np.bincount(draw, minlength=len(wordings)) @ wordings for draw in draws])
     # A rival with so few opinions that a resample has none gets no interval.
     low, high = np.quantile(_difference(resampled), [0.025, 0.975])
-    return {"lead": float(_difference(wordings.sum(axis=0))), "low": float(low), "high": float(high)}
+    found = {"lead": float(_difference(wordings.sum(axis=0))), "low": float(low), "high": float(high)}
+    opinions = [int(each.any(axis=1).sum()) for each in sums]
+    if min(opinions) < min_opinions:
+        found = dict.fromkeys(found, np.nan)
+    return found | {"first_opinions": opinions[0], "second_opinions": opinions[1]}
 
 
 def _difference(sums: Scores) -> Any:

@@ -61,15 +61,17 @@ def balance_panels(
     groups = list(named.groupby(panel, sort=False))
     columns = min(columns, len(groups))
     rows, tallest = -(-len(groups) // columns), max(len(group) for _, group in groups)
-    size = (max(5.5, 4.4 * columns), 0.7 + rows * (0.6 + 0.42 * tallest))
+    size = (max(5.5, 4.4 * columns), 0.8 + rows * (0.6 + 0.42 * tallest))
     figure = pyplot.figure(figsize=size)
     for place, (title, group) in enumerate(groups, 1):
         amounts = group[list(kinds)].rename(columns=kinds)
         amounts.index = pd.Index([f"{name}\n{posts:,} posts" for name, posts in group["posts"].items()])
         ax = plot_balance(amounts, figure.add_subplot(rows, columns, place))
         ax.set(title=str(title), ylim=(tallest - 0.5, -0.5))
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper left", ncols=3)
-    figure.supxlabel("Share of the posts" if of_posts else "Share of the summed scores", size=9)
+    shown = "Share of the posts" if of_posts else "Share of the summed scores"
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, title=shown
+    )
     return figure
 
 
@@ -105,6 +107,10 @@ def plot_leads(leads: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.axvline(0, color=MUTED, ls="--", lw=0.8)
     ax.hlines(places, 100 * leads["low"], 100 * leads["high"], color=COLOURS[0])
     ax.plot(100 * leads["lead"], places, "o", color=COLOURS[0])
+    for place in places[leads["low"].isna()]:
+        ax.annotate(
+            "too few opinions", (0.02, place), xycoords=ax.get_yaxis_transform(), va="center", color=MUTED
+        )
     ax.set_yticks(places, list(leads.index))
     ax.set_ylim(len(leads) - 0.5, -0.5)
     return finish(ax)

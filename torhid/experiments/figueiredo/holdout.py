@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from torhid.tokens import Mask, Rows
 
 #: The shares of test posts, in per cent, that the thesis's bars stack.
 OUTCOMES = ("correct", "false_negative", "false_positive")
+TEST_SIZE = 1_500
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,21 @@ class Holdout:
     random_state: int
 
     @classmethod
-    def of(cls, task: JudgedTask, cache: Cache, test_size: int, random_state: int = 0) -> "Holdout":
-        """Draw labelled test posts, and keep them and their copies out of training."""
+    def of(cls, task: JudgedTask, cache: Cache, test_size: int | None, random_state: int = 0) -> "Holdout":
+        """Draw labelled test posts, and keep them and their copies out of training.
+
+        By default they are as many as the thesis had, but at most a quarter of the archive.
+        """
+        size = min(TEST_SIZE, len(task.archive) // 4) if test_size is None else test_size
         test, keys = (
-            task.labelled_rows(size=test_size, random_state=random_state),
+            task.labelled_rows(size=size, random_state=random_state),
             copy_keys(task.archive.tokens()),
         )
+        if not task.on_topic[test].any():
+            raise TorhidError(
+                f"None of the {len(test):,} labelled test posts is about {task.seed}, so nothing can be "
+                "scored. Label more posts, or raise `test_size`."
+            )
         rest = task.archive.shuffled(np.flatnonzero(~np.isin(keys, keys[test])), random_state)
         return cls(task, cache, test, rest, random_state)
 
@@ -49,31 +60,43 @@ class Holdout:
         percentages = {name: 100 * float(share.mean()) for name, share in zip(OUTCOMES, shares, strict=True)}
         return percentages | {name: scores[name] for name in ("precision", "recall", "f1")}
 
-    def has_the_seed(self) -> dict[str, float]:
-        """Score the thesis's baseline, to which a post is relevant if it has the seed."""
-        return self.outcomes(self._has_seed(self.test))
+    def yardsticks(self) -> dict[str, float]:
+        """Score the thesis's rule that a post is relevant if it has the seed, and accepting no post."""
+        rule, nothing = (
+            self.outcomes(self._has_seed[self.test]),
+            self.outcomes(np.zeros(len(self.test), bool)),
+        )
+        return {"rule_correct": rule["correct"], "rule_f1": rule["f1"], "nothing_correct": nothing["correct"]}
 
-    def auto(self) -> dict[str, float]:
+    def auto(self) -> dict[str, Any]:
         """Score the default method, fitted without the test posts and their copies."""
         archive = self.task.archive
         model = expand(self.task.seed, archive.take(self.rest), random_state=self.random_state).model
-        return self.outcomes(model.keeps(model.scores(archive.take(self.test))))
+        return self._row(model.keeps(model.scores(archive.take(self.test))))
 
     def classifiers(self, costs: Sequence[float] = (), **settings: Any) -> list[dict[str, Any]]:
         """Train and score a classifier for each cost. `train_size` comes back as the true size."""
         archive, seed, options = self.task.archive, parse(self.task.seed), SharedSettings.of(settings)
         rows, texts = self.rest[: options.train_size], archive.read(TEXT, self.test)
         with self.cache.fits():
-            fitted = train(archive.take(rows), self._has_seed(rows), seed, options, self.random_state, costs)
+            fitted = train(archive.take(rows), self._has_seed[rows], seed, options, self.random_state, costs)
             margins = [classifier.margins(texts) for classifier in fitted]
         if not fitted:
-            raise TorhidError(f"{len(rows):,} training posts are too few to learn {seed} from. Use more.")
+            raise TorhidError(
+                f"The {len(rows):,} training posts, {self._has_seed[rows].sum():,} of them with {seed}, are "
+                "too few to learn from: it takes English posts with and without the seed. Use more posts."
+            )
         return [
-            {"seed": self.task.seed, "train_size": len(rows), "topics": options.topics, "cost": cost}
-            | self.outcomes(own > 0)
-            | {"converged": classifier.svm.converged}
+            self._row(
+                own > 0, classifier.svm.converged, train_size=len(rows), topics=options.topics, cost=cost
+            )
             for cost, classifier, own in zip(costs or [options.cost], fitted, margins, strict=True)
         ]
 
-    def _has_seed(self, rows: Rows) -> Mask:
-        return self.task.archive.mask(with_or_without_sign(parse(self.task.seed)))[rows]
+    def _row(self, relevant: Mask, converged: bool = True, **point: float) -> dict[str, Any]:
+        scores = self.outcomes(relevant) | self.yardsticks()
+        return {"seed": self.task.seed, **point, **scores, "converged": converged}
+
+    @cached_property
+    def _has_seed(self) -> Mask:
+        return self.task.archive.mask(with_or_without_sign(parse(self.task.seed)))

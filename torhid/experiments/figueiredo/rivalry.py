@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,10 +15,13 @@ from torhid.archive import Archive
 from torhid.copies import copy_keys
 from torhid.datasets import Corpus
 from torhid.errors import TorhidError
-from torhid.evaluation.polarity import SIGNS, balance
+from torhid.evaluation.polarity import SIGNS, balance, polarity
 from torhid.expansion import Topic
+from torhid.experiments.judges import label_column
 from torhid.experiments.parameters import listed
-from torhid.labels import Task
+from torhid.labels import UNSURE, Task, exists
+from torhid.labels.scheme import spelling
+from torhid.meaning.encoder import prose
 from torhid.query import parse
 from torhid.stop_words import stop_words
 
@@ -83,6 +86,8 @@ def windows(archive: Archive, seeds: Sequence[str], live: Any, last: Any, remove
     for seed, rival, own, tags in zip(
         seeds, seeds[::-1], live or [None] * 2, remove or [[]] * 2, strict=True
     ):
+        if not archive.count(seed):
+            raise TorhidError(f"No post has {seed}. Set `seeds` to two rivals that these posts name.")
         spans = {name: span for name, span in (("live", own), ("last day", last)) if span}
         for name, span in (spans or {"all": ()}).items():
             window = Window(seed, name, archive.between(*span), rival, listed(tags))
@@ -95,6 +100,31 @@ def windows(archive: Archive, seeds: Sequence[str], live: Any, last: Any, remove
 
 def _is_pair(value: Any) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2
+
+
+def opinion_words_in(names: Sequence[str], lexicons: Sequence[str]) -> list[str]:
+    """List the words of the rivals' names that a lexicon would take for opinions.
+
+    A hashtag may run its words together, so the beginning and the end of each word count too.
+
+    >>> opinion_words_in(["#EvilCorp", "#deadlydevil2018", "#slovenia"], ["invented"])
+    ['devil', 'evil']
+    """
+    words = set(prose(pl.Series(names)).str.to_lowercase().str.extract_all(r"\p{L}+").explode().drop_nulls())
+    words |= {end for word in words for size in range(4, len(word)) for end in (word[:size], word[-size:])}
+    alone = Archive.of(pl.DataFrame({"text": sorted(words)}, {"text": pl.String}).with_row_index("id"))
+    scored = np.any([polarity(alone, lexicon) for lexicon in lexicons], axis=0)
+    return alone.read(["text"])["text"].filter(scored).to_list()
+
+
+def verdict(lead: Mapping[str, Any], seeds: Sequence[str]) -> str:
+    """Put a `polarity.lead` into words, or say what was too small for one."""
+    opinions, seed = min(zip((lead["first_opinions"], lead["second_opinions"]), seeds, strict=True))
+    if np.isnan(lead["low"]):
+        return f"too few opinions to tell: {seed} has {opinions}, with retweets counted once"
+    ahead = seeds[0] if lead["low"] > 0 else seeds[1] if lead["high"] < 0 else None
+    points = f"{100 * lead['lead']:+.0f} points, from {100 * lead['low']:+.0f} to {100 * lead['high']:+.0f}"
+    return f"{ahead} leads ({points})" if ahead else f"no clear lead ({points})"
 
 
 def cloud_words(posts: Archive, size: int = 60) -> pd.DataFrame:
@@ -132,17 +162,18 @@ def extremes(scored: pd.DataFrame, window: Window, min_opinions: int) -> pd.Data
 
 
 def people_scores(archive: Archive, corpus: Corpus | None, labels: str | None) -> pd.Series[float]:
-    """Return people's sentiment labels as scores by post id: a labelling task's, else the corpus's."""
-    said: dict[str, str] = {}
-    if labels:
-        said = {post: label.lower() for post, label in Task(labels).settled(archive).items()}
-        if not said or not set(said.values()) <= SIGNS.keys():
-            raise TorhidError(
-                f"The task {labels} must have posts labelled {', '.join(SIGNS)}, and no other way."
-            )
+    """Return people's sentiment labels as scores by post id: a task's or a column's, else the corpus's."""
+    ids, said = archive.read(["id"])["id"], dict[str, str | None]()
+    if labels and not exists(labels):
+        said = dict(zip(ids, label_column(archive, labels), strict=True))
+    elif labels:
+        said = {post: spelling(label) for post, label in Task(labels).settled(archive).items()}
     elif corpus and "sentiment" in corpus.labels.columns:
-        said = dict(zip(archive.read(["id"])["id"], corpus.labels["sentiment"], strict=True))
-    return pd.Series({post: SIGNS[label] for post, label in said.items() if label}, dtype=float)
+        said = dict(zip(ids, corpus.labels["sentiment"], strict=True))
+    known = {post: label for post, label in said.items() if label and label != UNSURE}
+    if labels and not (known and set(known.values()) <= SIGNS.keys()):
+        raise TorhidError(f"{labels} must label posts as {', '.join(SIGNS)}, and no other way.")
+    return pd.Series({post: SIGNS[label] for post, label in known.items()}, dtype=float)
 
 
 def subset(archive: Archive, ids: Iterable[str]) -> Archive:

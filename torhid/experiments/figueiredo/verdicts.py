@@ -1,28 +1,35 @@
-"""The judges' verdicts on a method's hashtags, counted as Figueiredo (2018) counts them."""
+"""The verdicts on a method's hashtags, counted as Figueiredo (2018) counts them."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from torhid.experiments.judges import BY_POSTS, JudgedTask
+from torhid.experiments.judges import JudgedTask
 
 VERDICTS = ["relevant", "contextual", "neutral", "irrelevant", "unlabelled"]
 
 
-def count_verdicts(task: JudgedTask, hashtags: Sequence[str]) -> pd.DataFrame:
-    """Count the hashtags by verdict: a row for each judge, and a column for each of `VERDICTS`."""
-    verdicts = task.judge(hashtags)
-    counts = pd.crosstab(verdicts["judge"], verdicts["verdict"])
-    judges = pd.Index(list(task.verdicts) or [BY_POSTS], name="judge")
-    return counts.reindex(index=judges, columns=VERDICTS, fill_value=0).astype(int)
+def count_verdicts(task: JudgedTask, hashtags: Sequence[str]) -> dict[str, int]:
+    """Count as Table 5.3 does, where a contextual hashtag is relevant. Each hashtag has one verdict."""
+    verdicts = list(task.verdict(hashtags).replace("contextual", "relevant"))
+    return {verdict: verdicts.count(verdict) for verdict in VERDICTS if verdict != "contextual"}
 
 
-def two_classes(task: JudgedTask, hashtags: Sequence[str]) -> dict[str, float]:
-    """Count as Figures 5.10 to 5.12 and 6.4 do, where too general is irrelevant. Judges are averaged."""
-    mean = count_verdicts(task, hashtags).mean()
-    return {
-        "relevant": mean["relevant"] + mean["contextual"],
-        "irrelevant": mean["irrelevant"] + mean["neutral"],
-        "of_which_neutral": mean["neutral"],
-        "unlabelled": mean["unlabelled"],
-    }
+def two_classes(task: JudgedTask, hashtags: Sequence[str]) -> dict[str, int]:
+    """Count as Figures 5.10 to 5.12 and 6.4 do, where too general is irrelevant too."""
+    counts = count_verdicts(task, hashtags)
+    neutral = counts.pop("neutral")
+    return counts | {"irrelevant": counts["irrelevant"] + neutral, "of_which_neutral": neutral}
+
+
+def judges_deviation(lists: Mapping[JudgedTask, Sequence[str]]) -> pd.Series[float]:
+    """Give the deviation of Table 5.3's counts between the judges who answered for all judged hashtags."""
+    given = [
+        {judge: said[hashtag] for judge, said in task.verdicts.items() if hashtag in said}
+        for task, hashtags in lists.items()
+        for hashtag in hashtags
+    ]
+    answers = pd.DataFrame(given).dropna(how="all").dropna(axis=1).replace("contextual", "relevant")
+    return pd.Series({each: (answers == each).sum().std() for each in ("relevant", "neutral", "irrelevant")})

@@ -63,6 +63,14 @@ def frequent_hashtags(request: Request, posts: Archive, among: Mask, threshold: 
     return {f"#{name}": count for name, count in ranked.iter_rows()}
 
 
+def no_hashtags(relevant: Mask, threshold: int) -> str:
+    """Say why a crawl whose posts were judged like this gave no hashtag."""
+    return (
+        f"No hashtag was found: {relevant.sum():,} of the {len(relevant):,} posts read were classed as "
+        f"relevant, and a hashtag must be in more than {threshold} of those (the setting threshold)."
+    )
+
+
 def union(archives: Iterable[Archive]) -> Archive:
     """Put posts together, each once."""
     frames = [pl.DataFrame(schema=SCHEMA), *(posts.read(list(SCHEMA)) for posts in archives)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from torhid.archive import Archive, Source
 from torhid.methods.contract import Finding, Method, Request, ranking
-from torhid.methods.figueiredo.crawl import Search, crawl, frequent_hashtags, union
+from torhid.methods.figueiredo.crawl import Search, crawl, frequent_hashtags, no_hashtags, union
 from torhid.methods.figueiredo.network import count_in, graph_of
 from torhid.methods.figueiredo.scorer import RelevanceScorer, learn, sample
 from torhid.methods.figueiredo.settings import FastSettings
@@ -52,7 +52,7 @@ def _gather(request: Request, source: Source, settings: FastSettings) -> Finding
         replace(scorer, within=Or.of(search.query for search in searches)),
         ranking(list(counts), [count / len(pruned) for count in counts.values()]),
         network=graph_of(terms, adjacency, "relevant posts of the crawl with both terms"),
-        notices=scorer.notices,
+        notices=scorer.notices if counts else [*scorer.notices, no_hashtags(relevant, settings.threshold)],
         details={
             "training": training,
             "searches": searches,

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from torhid.archive import Archive, Source
 from torhid.archive.store import Store
 from torhid.methods.contract import Finding, Method, Request, ranking
-from torhid.methods.figueiredo.crawl import crawl, frequent_hashtags, snowball, union
+from torhid.methods.figueiredo.crawl import crawl, frequent_hashtags, no_hashtags, snowball, union
 from torhid.methods.figueiredo.network import count_in, graph_of
 from torhid.methods.figueiredo.scorer import RelevanceScorer, learn, sample
 from torhid.methods.figueiredo.settings import TorhidSettings
@@ -58,14 +58,16 @@ def _find(request: Request, source: Source, collected: Archive, settings: Torhid
     terms = [*dict.fromkeys(request.seed.terms()), *map(Term.of, found)]
     linked = [source.search(term, settings.posts_per_search) for term in track(terms, "Linking hashtags")]
     adjacency = np.array([count_in(posts, terms) for posts in linked])
-    notices = [f"{earlier:,} posts of earlier runs in {settings.history} were trained on too."] * (
-        earlier > 0
-    )
+    notices = list(scorer.notices)
+    if earlier:
+        notices.append(f"{earlier:,} posts of earlier runs in {settings.history} were trained on too.")
+    if not found:
+        notices.append(no_hashtags(searches[0].relevant, settings.threshold))
     return Finding(
         scorer,
         ranking(best, [counts[name] / len(relevant) for name in best]),
         network=graph_of(terms, adjacency, "posts with both terms, in one search for the term found first"),
-        notices=[*scorer.notices, *notices],
+        notices=notices,
         details={
             "training": training,
             "searches": searches,

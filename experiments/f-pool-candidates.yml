@@ -1,0 +1,5 @@
+title: TORHID's main comparisons on a debate's candidates (Figueiredo, Table 5.3)
+notebook: 15_hashtagify_stand_in.ipynb
+parameters:
+  posts: candidates
+quick: false
