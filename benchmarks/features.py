@@ -21,6 +21,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from queue import SimpleQueue
 
+import pandas as pd
 from generated import COMMON
 from scale import HERE, TORHID, generated_posts, machine, print_row, run
 
@@ -29,6 +30,7 @@ from torhid import methods
 from torhid.reading import import_posts
 
 LABELS = 300
+FOLLOWING = ("auto", "tweetretriever")
 # With the thesis's 30,000 posts, one fit of the SVM takes longer than all the other steps together.
 SETTINGS = {"torhid": {"train_size": 3_000}, "f-torhid": {"train_size": 3_000}}
 
@@ -70,6 +72,9 @@ def python_steps(case):
         yield " ".join(["expand by", method, *typed_settings(method)]), expand
     topic, out = case.topic, case.folder / "saved"
     yield "tables of terms", lambda: (topic.hashtags, topic.keywords, topic.broader)
+    yield "table of groups", lambda: topic.groups
+    yield "decide a group", lambda: topic.refine(groups={each.name: False for each in topic.grouping[:1]})
+    yield "a query for the topic", topic.query
     yield "table of posts", lambda: topic.posts
     yield "move the cut-off, with new tables", lambda: topic.with_cutoff(0.7).hashtags
     yield "reject a term", lambda: topic.refine(reject=topic.hashtags["hashtag"][0])
@@ -82,8 +87,40 @@ def python_steps(case):
     yield "share", lambda: torhid.export.share(out, case.folder / "shared")
     yield "load the model and score all posts", lambda: torhid.load(out).score(case.archive)
     yield "run the study again", lambda: torhid.rerun(out)
+    yield from describing_steps(case)
     yield from audit_steps(case)
-    yield "follow a replay of all posts", partial(follow, case)
+    yield from label_steps(case)
+    for method in FOLLOWING:
+        yield f"follow a replay of all posts by {method}", partial(follow, case, case.seed, method, method)
+    yield "follow a topic that was found before", partial(follow, case, topic, "auto", "topic")
+    yield from archive_steps(case)
+
+
+def describing_steps(case):
+    from torhid.plots import plot_comparison, plot_drivers, plot_subtopics, plot_trends
+    from torhid.plots.style import render
+
+    topic = case.topic
+    yield "subtopics", lambda: topic.subtopics().table
+    subtopics = topic.subtopics(4)
+    yield "posts with their subtopics", lambda: subtopics.posts
+    yield "leave out a subtopic", lambda: subtopics.exclude(2).table
+    yield "explore a subtopic", lambda: subtopics.explore(1)
+    yield "posts over time", topic.over_time
+    yield "five terms over time", lambda: topic.terms_over_time(topic.hashtags["hashtag"][:5])
+    yield "trends", topic.trends
+    yield "drivers", topic.drivers
+    yield "what to collect next", topic.to_collect
+    compare = partial(torhid.compare, subtopics[1], subtopics[2])
+    yield "compare two subtopics", lambda: compare().table
+    tables = {
+        plot_subtopics: subtopics.table,
+        plot_trends: topic.trends(),
+        plot_drivers: topic.drivers(),
+        plot_comparison: compare().table,
+    }
+    yield "four figures of those", lambda: [render(plot(table).figure) for plot, table in tables.items()]
+    yield "save with a description", lambda: topic.save(case.folder / "described", describe=True)
 
 
 def audit_steps(case):
@@ -103,10 +140,38 @@ def audit_steps(case):
     yield "labels needed for a narrower interval", lambda: audit.labels_needed(0.05)
 
 
-def follow(case):
+def label_steps(case):
+    from torhid import labels
+
+    task = labels.draw_posts(case.folder / "by-sheet", case.archive, case.seed, LABELS)
+    sheet = case.folder / "sheet.csv"
+    yield f"write a sheet of {LABELS}", partial(labels.write_sheet, task, case.archive, "benchmark", sheet)
+    filled = pd.read_csv(sheet, dtype=str).assign(label="relevant")
+    filled.to_csv(sheet, index=False)
+    yield "read the sheet back", partial(labels.read_sheet, task, case.archive, "benchmark", sheet)
+    yield "labels beside their posts", partial(labels.table, task, case.archive)
+    posts = case.archive.to_pandas()
+    coded = torhid.read(posts.assign(coded=pd.Series(["relevant", "irrelevant"] * (LABELS // 2))))
+    imported = partial(labels.import_labels, case.folder / "by-column", coded, case.seed, "coded")
+    yield f"take {LABELS} labels from a column", imported
+
+
+def archive_steps(case):
+    from torhid.archive.store import Store
+
+    file, archive = case.folder / "posts.csv", case.folder / "imported"
+    posts = case.archive.read(["id", "text", "created_at", "author"])
+    posts.write_csv(file)
+    yield "import a CSV file", partial(import_posts, file, archive)
+    yield "import it again", partial(import_posts, file, archive)
+    yield "import it with a corrected option", partial(import_posts, file, archive, platform="other")
+    yield "remove an author's posts", lambda: Store(archive).remove([], [posts["author"][0]])
+
+
+def follow(case, seed, method, name):
     from torhid.follow import Follower, Replay
 
-    Follower(case.seed, Replay(case.archive), case.folder / "followed").run()
+    Follower(seed, Replay(case.archive), case.folder / f"followed-{name}", method=method).run()
 
 
 def widget_steps(case):
@@ -132,8 +197,11 @@ def widget_steps(case):
     yield "explorer: move the cut-off", partial(decide, cutoff=0.7)
     yield "explorer: reject a term", partial(decide, terms={term: "reject"})
     yield "explorer: label a post", partial(decide, labels={post: True})
+    groups = {group["key"]: not group["kept"] for group in explorer.view["group_rows"][:1]}
+    yield "explorer: decide a group", partial(decide, groups=groups)
     yield "explorer: undo", partial(decide, undo=True)
     yield "explorer: download", partial(ask, "download")
+    yield "explorer: start an audit", partial(ask, "start_audit", size=str(LABELS))
     draw = partial(draw_posts, case.folder / "task", case.archive, case.seed, size=LABELS)
     yield f"labeller: draw {LABELS} posts", draw
     opened = partial(Labeller, draw(), case.archive, "benchmark")
@@ -154,9 +222,13 @@ def command_steps(case):
         chosen = ["--method", method, *typed_settings(method)]
         yield " ".join(["expand", *chosen]), command(*expand, *chosen, "--out", out / method)
     yield "expand --pseudonyms --xlsx", command(*expand, "--pseudonyms", "--xlsx", "--out", out / "coded")
+    yield "expand --describe", command(*expand, "--describe", "--out", out / "described")
     yield "expand --study", command("expand", "--study", out / "auto", "--out", out / "again")
     yield "share", command("share", out / "auto", "--out", out / "shared")
-    yield "follow --replay", command("follow", case.seed, "--replay", case.posts, "--archive", out / "stream")
+    replay = ["follow", "--replay", case.posts, "--archive"]
+    yield "follow --replay", command(*replay, out / "stream", case.seed)
+    yield "follow --replay --study", command(*replay, out / "continued", "--study", out / "auto")
+    yield "init", command("init", out / "study")
 
 
 def notebook_steps(case):
