@@ -37,14 +37,14 @@ for factor in (2, 3):
 
 
 @pytest.mark.parametrize(
-    ("edited", "changes"), [("step.py", True), ("used.py", True), ("deep.py", True), ("other.py", False)]
+    ("edited", "changes"), [("step.py", True), ("used.py", True), ("deep.py", True), ("torhid.py", False)]
 )
 def test_an_entry_lasts_until_the_code_that_its_function_uses_changes(tmp_path, edited, changes):
     def result():
         return Cache(tmp_path / "cache").call(runpy.run_path(str(tmp_path / "step.py"))["step"])
 
     (tmp_path / "step.py").write_text("import uuid\nif False: import used\ndef step(): return uuid.uuid4()\n")
-    (tmp_path / "used.py").write_text("from package.deep import DEGREE\nimport step\n")
+    (tmp_path / "used.py").write_text("from torhid.deep import DEGREE\nimport step\n")
     (tmp_path / "deep.py").touch()
     before = result()
     with (tmp_path / edited).open("a") as file:

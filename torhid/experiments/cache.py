@@ -72,5 +72,6 @@ def _version(function: Callable[..., Any]) -> list[str | bytes]:
 def _neighbours_imported(module: Path) -> list[Path]:
     nodes = ast.walk(ast.parse(module.read_bytes()))
     imports = " ".join(ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
-    names = set(re.findall(r"\w+", imports))
+    # One method's module has the package's name.
+    names = set(re.findall(r"\w+", imports.replace(" torhid.", " ")))
     return sorted(each for each in module.parent.glob("*.py") if each.stem in names)
