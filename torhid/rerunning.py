@@ -100,6 +100,9 @@ def rerun(
     read_anew = _is_read_anew(study, archive)
     if archive.digest() != study["input"]["digest"] and not read_anew:
         report(_input_change(study["input"], archive))
+    if (labels := study["labels"]) and (gone := labels.keys() - archive.rows_of(labels).keys()):
+        report(f"{len(gone):,} of the study's {len(labels):,} labels are left out: their posts are not here.")
+        arguments["labels"] = {post: label for post, label in labels.items() if post not in gone}
     settings, outdated = full_settings(study), _is_outdated(study)
     if outdated:
         # The constants were those of the earlier method.

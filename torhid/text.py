@@ -96,19 +96,3 @@ def _character_pairs(runs: pl.DataFrame) -> pl.DataFrame:
 def is_fragment(tokens: pl.Series) -> pl.Series:
     """Say which tokens are pairs cut from unspaced text, and so no words. Two ideographs usually are one."""
     return tokens.str.contains(UNSPACED) & ~tokens.str.contains(r"^(#|\p{Han}+$)")
-
-
-def written_hashtags(texts: pl.Series) -> pl.Series:
-    """List every hashtag in the texts, as written and without its sign."""
-    piece = pl.col("text")
-    found = texts.rename("text").to_frame().select(pieces(piece).explode()).filter(is_hashtag(piece))
-    return found.select(piece.str.slice(1)).to_series()
-
-
-def extract_hashtags(text: str) -> list[str]:
-    """Return one text's hashtags, as written and without their signs.
-
-    >>> extract_hashtags("避難して！＃地震 #Café #16 example.org/#top")
-    ['地震', 'Café']
-    """
-    return written_hashtags(pl.Series([text])).to_list()

@@ -160,6 +160,15 @@ def test_another_result_names_a_changed_sentence_model(project):
         rerun(folder / "out")
 
 
+def test_a_study_goes_on_without_the_labels_of_posts_that_are_gone(tmp_path, flood):
+    stays, gone = flood.archive.read(["id"])["id"][:2]
+    edit(flood.save(tmp_path), labels={gone: True, stays: True})
+    fewer = flood.archive.to_polars().remove(id=gone)
+    topic = rerun(tmp_path, fewer, allow_changes=True)
+    assert list(topic.request.labels) == [stays]
+    assert "1 of the study's 2 labels are left out: their posts are not here." in topic.notices
+
+
 def test_posts_from_no_file_must_be_given(tmp_path, flood):
     with pytest.raises(TorhidError, match="in no file"):
         rerun(flood.save(tmp_path))

@@ -4,7 +4,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from torhid.text import extract_hashtags
+from torhid.text import is_hashtag, pieces
 from torhid.tokens import Tokens
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -13,6 +13,11 @@ tags = st.text(st.sampled_from("abZ9_éßİж地震กั่टी"), min_size=1
 
 def tokens(*texts):
     return Tokens.of(pl.Series(texts, dtype=pl.String)).lists().to_list()
+
+
+def extract_hashtags(text):
+    written = pl.select(piece=pieces(pl.lit(text)).explode()).filter(is_hashtag(pl.col("piece")))
+    return [tag[1:] for tag in written["piece"]]
 
 
 def test_every_conformance_case_of_twitter_text(real_formats):

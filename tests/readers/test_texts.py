@@ -6,7 +6,6 @@ import pytest
 from readers.writers import json_lines, table
 
 from torhid.readers.streams import zstd
-from torhid.text import extract_hashtags
 
 MEANT = "Fumaça 🔥 #incêndio"
 
@@ -114,5 +113,5 @@ def test_weibos_spelling_of_a_seed_works(read):
 @pytest.mark.parametrize(
     "link", ["pic.twitter.com/Zz9", "pic.x.com/Zz9", "https://t.co/Zz9", "http://a.example"]
 )
-def test_a_glued_link_is_no_part_of_a_hashtag(link):
-    assert extract_hashtags(f"Smoke #fire{link}") == ["fire"]
+def test_a_glued_link_is_no_part_of_a_hashtag(link, read):
+    assert read(f"text\nSmoke #fire{link}\n").to_pandas()["hashtags"][0] == ["fire"]
