@@ -198,7 +198,7 @@ def test_the_way_to_read_the_first_posts_fills_the_forms_boxes():
 
 @pytest.mark.parametrize("name", methods.NAMES)
 def test_every_setting_of_every_method_is_offered(name):
-    offered = ask(Explorer(), "describe", name=name)["settings"]
+    offered = ask(Explorer(), "describe_method", name=name)["settings"]
     assert [each["name"] for each in offered] == [each.name for each in methods.get(name).settings.offered()]
 
 

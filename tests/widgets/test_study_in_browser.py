@@ -152,6 +152,60 @@ def test_a_long_run_and_a_collection_show_how_far_they_are_and_can_be_stopped(pa
         assert kept(page) == len(server.sold) == 100
 
 
+def test_a_decision_whose_run_is_stopped_is_offered_again(app, page):
+    press(page, "Advanced")
+    box(page, "Method").select_option("torhid")
+    page.locator("[name=passes]").fill("20")
+    explore(page, "#PlayStationE3")
+    box(page, "Another term").fill("#nicu")
+    page.keyboard.press("Enter")
+    press(page, "Stop")
+    expect(page.locator(".held")).to_contain_text("1 decision of yours")
+    expect(page.locator(".chip")).to_have_count(0)
+    press(page, "Apply")
+    assert saved_study(app[0], page)["accept"] == ["#nicu"]
+
+
+def test_subtopics_are_named_left_out_compared_and_explored(app, page):
+    def names():
+        settle(page)
+        return page.locator(".subtopic header bdi").all_inner_texts()
+
+    explore(page, "#cerebralpalsy, #preterm")
+    whole = kept(page)
+    press(page, "Describe")
+    box(page, "Number of subtopics").fill("4")
+    press(page, "Split")
+    first, second, third, fourth = names()
+    press(page, f"Rename: {second}")
+    page.keyboard.type(ours := "<b>Ours</b> $x$ and $y$")
+    page.keyboard.press("Enter")
+    assert names() == [first, ours, third, fourth]
+    press(page, f"Leave out: {first}")
+    rest = kept(page)
+    assert names() == [ours, third, fourth] and rest < whole
+
+    press(page, "Compare", "tab")
+    box(page, "Side A").select_option(ours)
+    box(page, "Side B").select_option(third)
+    press(page, "Compare")
+    expect(page.locator(".sheet")).to_contain_text(f"A is {ours}, with")
+    for side, bound in (("A", "until"), ("B", "since")):
+        box(page, f"Side {side}").select_option("The whole topic")
+        box(page, f"Side {side} {bound}").fill("2018-06-01")
+    press(page, "Compare")
+    expect(page.locator(".sheet")).to_contain_text("from 2018-06-01, with")
+    for tab in ("Compare", "Over time", "Who drives it", "What to collect next"):
+        press(page, tab, "tab")
+        page.wait_for_function("document.querySelector('.sheet img').naturalWidth > 0")
+
+    press(page, "Subtopics", "tab")
+    press(page, f"Explore alone: {ours}")
+    assert kept(page) < rest and ours not in names()
+    press(page, "Undo")
+    assert (names(), kept(page)) == ([ours, third, fourth], rest)
+
+
 def test_a_whole_study_from_upload_to_audited_dataset_by_two_people_with_a_restart(browser, tmp_path):
     (study := tmp_path / "study").mkdir()
     with start_app(study) as address:

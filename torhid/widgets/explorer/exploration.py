@@ -18,7 +18,7 @@ from torhid.topic.groups import Group
 from torhid.topic.request import with_decision
 from torhid.widgets.explorer.choices import Choice
 from torhid.widgets.explorer.plan import Plan
-from torhid.widgets.explorer.saved import StudyFolder, hashes_of, saved_labels
+from torhid.widgets.explorer.saved import StudyFolder, hashes_of, saved_plan
 
 UNDO_STEPS = 100
 #: Undo is instant for this many steps. Further back, the method is fitted again.
@@ -27,11 +27,12 @@ _TOPICS_KEPT = 10
 
 @dataclass(frozen=True)
 class Step:
-    """What was asked at one point, of the `posts` that `choice` names, and the `topic` if it is at hand."""
+    """What was asked of the `posts` that `choice` names, where that is saved, and its `topic` if at hand."""
 
     plan: Plan
     choice: Choice
     posts: Archive
+    folder: StudyFolder
     topic: Topic | None = None
 
 
@@ -46,23 +47,20 @@ class Exploration:
     steps: tuple[Step, ...]
     topic: Topic
     previous: Topic
-    folder: StudyFolder
 
     @classmethod
     def start(cls, plan: Plan, choice: Choice, whole: Archive, home: Path) -> Exploration:
         """Explore afresh."""
         topic = plan.run(choice.within(whole))
-        return cls(whole, (Step(plan, choice, topic.archive, topic),), topic, topic, StudyFolder(home))
+        return cls(whole, (Step(plan, choice, topic.archive, StudyFolder(home), topic),), topic, topic)
 
     @classmethod
     def resume(cls, study: Path, choice: Choice, whole: Archive, home: Path) -> Exploration:
         """Run a saved study again, whether or not that gives the same posts."""
         with bar(None, "Running the saved exploration again"):
             topic = rerun(study, whole, allow_changes=True)
-        step = Step(Plan.of(topic), choice, topic.archive, topic)
-        opened = cls(whole, (step,), topic, topic, StudyFolder(home))
-        labels = saved_labels(study, topic, whole)
-        return opened._at([replace(step, plan=replace(step.plan, labels=labels), topic=None)])
+        step = Step(saved_plan(study, topic, whole), choice, topic.archive, StudyFolder(home))
+        return cls(whole, (), topic, topic)._at([step])
 
     @property
     def plan(self) -> Plan:
@@ -71,6 +69,10 @@ class Exploration:
     @property
     def choice(self) -> Choice:
         return self.steps[-1].choice
+
+    @property
+    def folder(self) -> StudyFolder:
+        return self.steps[-1].folder
 
     @property
     def subject(self) -> str:
@@ -88,7 +90,7 @@ class Exploration:
             labels = {post: plan.labels[post] for post, _ in sorted(same)}
             return self.start(replace(plan, labels=labels), choice, whole, self.folder.home)
         posts = self.topic.archive if choice == self.choice else choice.within(whole)
-        asked = self._at([*self.steps, Step(plan, choice, posts)])
+        asked = self._at([*self.steps, Step(plan, choice, posts, self.folder)])
         return self if asked.topic is self.topic else asked
 
     def deciding(self, decisions: Sequence[Mapping[str, Any]]) -> Exploration:
@@ -105,10 +107,16 @@ class Exploration:
             groups = plan.groups
             for key, kept in decision.get("groups", {}).items():
                 group = self.group(key)
-                groups = with_decision(groups, group.name, group.wordings, kept)
+                with_seed = group.name in groups and groups[group.name].with_seed
+                groups = with_decision(groups, group.name, group.wordings, kept, with_seed)
             plan = replace(plan, groups=groups, cutoff=decision.get("cutoff", plan.cutoff))
             steps.append(replace(steps[-1], plan=plan, topic=None))
         return self._at(steps)
+
+    def then(self, plan: Plan, topic: Topic, apart: bool = False) -> Exploration:
+        """Add a step whose topic is at hand. One that is `apart` is saved as an exploration of its own."""
+        folder = StudyFolder(self.folder.home) if apart else self.folder
+        return self._at([*self.steps, replace(self.steps[-1], plan=plan, folder=folder, topic=topic)])
 
     def _at(self, steps: Sequence[Step]) -> Exploration:
         *earlier, last = steps[-UNDO_STEPS - 1 :]
@@ -126,8 +134,8 @@ class Exploration:
         return found
 
     def save(self) -> None:
-        """Write the study, with every label."""
-        self.folder.save(self.topic, self.plan.labels, self.whole)
+        """Write the study, and what it has no place for."""
+        self.folder.save(self.topic, self.plan, self.whole)
 
 
 def key_of(group: Group) -> str:

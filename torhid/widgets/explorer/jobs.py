@@ -39,8 +39,11 @@ class Job(Watch):
                 outcome.set_exception(error)
 
         threading.Thread(target=attempt, daemon=True).start()
-        while not (self.is_stopped or wait([outcome], _TICK).done):
-            self._report(self._activity())
+        try:
+            while not (self.is_stopped or wait([outcome], _TICK).done):
+                self._report(self._activity())
+        except KeyboardInterrupt:
+            self.is_stopped = True
         if self.is_stopped:
             if self.source is not None:
                 self.source.stop()

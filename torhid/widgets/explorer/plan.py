@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from torhid import methods
 from torhid.archive import Archive
@@ -18,6 +18,13 @@ from torhid.topic.model import describe
 from torhid.topic.request import checked_request
 
 DIRECTIONS = ("accept", "reject", "exclude")
+
+
+class Members(NamedTuple):
+    """The subtopic that a name was given to: its number of `posts`, and the hashes of a `sample` of them."""
+
+    posts: int
+    sample: list[int]
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,9 @@ class Plan:
     labels: dict[str, bool] = field(default_factory=dict)
     groups: dict[str, GroupDecision] = field(default_factory=dict)
     cutoff: float = 0.5
+    #: How many subtopics to find, and the user's names for them. Neither bears on which posts are kept.
+    subtopics: int | None = None
+    names: dict[str, Members] = field(default_factory=dict)
 
     @classmethod
     def of(cls, topic: Topic) -> Plan:
@@ -46,7 +56,7 @@ class Plan:
 
     @property
     def has_decisions(self) -> bool:
-        return bool(self.terms or self.labels or self.groups or self.cutoff != Plan.cutoff)
+        return bool(self.terms or self.labels or self.groups or self.names or self.cutoff != Plan.cutoff)
 
     def checked_settings(self) -> Settings:
         """Return the method's settings, or say which is wrong."""

@@ -1,13 +1,14 @@
-"""Explorations on disk. Each is a folder with a ``study.json`` and, once posts are labelled, their labels."""
+"""Explorations on disk. Each is a folder with a ``study.json``, and notes on what that has no place for."""
 
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from torhid.archive import Archive
 from torhid.atomic import replacing
@@ -18,11 +19,18 @@ from torhid.labels.task_file import hash_texts
 from torhid.topic.model import describe
 from torhid.topic.study import STUDY_FILE, load, record, save_study, study_file
 from torhid.widgets.explorer.choices import window_of
-from torhid.widgets.explorer.plan import DIRECTIONS, Plan
+from torhid.widgets.explorer.plan import DIRECTIONS, Members, Plan
 
-#: A study has only the labels in its time window, and only by id. This has all, each with its text's hash.
-LABELS_FILE = "labels.json"
+#: What a study lacks: the labels outside its time window, a hash of each labelled text, and subtopics' names.
+NOTES_FILE = "exploration.json"
 FORMAT_VERSION = 1
+_OUTSIDE = "outside the subtopic: "
+
+
+class _Notes(NamedTuple):
+    labels: dict[str, tuple[str, bool]]
+    subtopics: int | None
+    names: dict[str, Members]
 
 
 class StudyFolder:
@@ -31,28 +39,28 @@ class StudyFolder:
     def __init__(self, home: Path) -> None:
         self.home = home
         self.file: Path | None = None
-        self._written = b""
+        self._written: list[bytes] = []
 
     def take_over(self, study: Path) -> None:
         """Save to this study from now on, if it is an exploration's."""
         file = study_file(study).resolve()
         if _is_lone_study(file) and file.parent.parent == self.home.resolve():
-            self.file, self._written = self.home / file.parent.name / file.name, file.read_bytes()
+            self.file, self._written = self.home / file.parent.name / file.name, _contents(file)
 
-    def save(self, topic: Topic, labels: Mapping[str, bool], whole: Archive) -> None:
+    def save(self, topic: Topic, plan: Plan, whole: Archive) -> None:
         """Write the study. If another tab or a command has written there since, both keep their work."""
-        file = self.file
-        hashes = hashes_of(whole, labels)
-        kept = {post: [hashes[post], label] for post, label in labels.items()}
-        if not (file and _is_lone_study(file) and file.read_bytes() == self._written):
-            file = self._place_for(topic, kept)
-        if kept or file.with_name(LABELS_FILE).exists():
-            with replacing(file.with_name(LABELS_FILE)) as draft:
-                draft.write(json.dumps({"format_version": FORMAT_VERSION, "labels": kept}).encode())
+        file, hashes = self.file, hashes_of(whole, plan.labels)
+        notes = _Notes(
+            {post: (hashes[post], label) for post, label in plan.labels.items()}, plan.subtopics, plan.names
+        )
+        if not (file and _is_lone_study(file) and _contents(file) == self._written):
+            file = self._place_for(topic, notes)
+        with replacing(file.with_name(NOTES_FILE)) as draft:
+            draft.write(json.dumps({"format_version": FORMAT_VERSION, **notes._asdict()}).encode())
         save_study(topic, file.parent)
-        self.file, self._written = file, file.read_bytes()
+        self.file, self._written = file, _contents(file)
 
-    def _place_for(self, topic: Topic, labels: Mapping[str, Any]) -> Path:
+    def _place_for(self, topic: Topic, notes: _Notes) -> Path:
         """Make a folder for a study, unless there is one that holds the very same."""
         self.home.mkdir(parents=True, exist_ok=True)
         name, study = folder_name(describe(topic.request)["seed"]), None
@@ -62,15 +70,19 @@ class StudyFolder:
                 file.parent.mkdir()
             except FileExistsError:
                 study = study or record(topic, file.parent)
-                if not _holds(file, study, labels):
+                if not _holds(file, study, notes):
                     continue
             break
         return file
 
 
-def _holds(file: Path, study: Mapping[str, Any], labels: Mapping[str, Any]) -> bool:
+def _contents(study: Path) -> list[bytes]:
+    return [file.read_bytes() for file in (study, study.with_name(NOTES_FILE)) if file.exists()]
+
+
+def _holds(file: Path, study: Mapping[str, Any], notes: _Notes) -> bool:
     try:
-        return _is_lone_study(file) and load(file) == study and _labels_beside(file) == labels
+        return _is_lone_study(file) and load(file) == study and _notes_beside(file) == notes
     except TorhidError:
         return False
 
@@ -96,30 +108,33 @@ def hashes_of(archive: Archive, posts: Iterable[str]) -> dict[str, str]:
     return dict(zip(rows, texts, strict=True))
 
 
-def _labels_beside(study: Path) -> dict[str, list[Any]]:
-    file = study_file(study).with_name(LABELS_FILE)
+def _notes_beside(study: Path) -> _Notes:
+    file = study_file(study).with_name(NOTES_FILE)
     if not file.exists():
-        return {}
+        return _Notes({}, None, {})
     try:
         stored = json.loads(file.read_bytes())
         if stored["format_version"] <= FORMAT_VERSION:
-            return {post: [text, bool(label)] for post, (text, label) in stored["labels"].items()}
+            labels = {post: (text, bool(label)) for post, (text, label) in stored["labels"].items()}
+            names = {name: Members(*each) for name, each in stored["names"].items()}
+            return _Notes(labels, stored["subtopics"], names)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise TorhidError(f"{file} is damaged. Restore it, or delete it to use {STUDY_FILE} alone.") from None
     raise TorhidError(f"{file} was saved by a newer torhid. Upgrade torhid to open it.")
 
 
-def saved_labels(study: Path, topic: Topic, whole: Archive) -> dict[str, bool]:
-    """Return a study's labels and those outside its window, but for posts whose id now has another text."""
-    stored = _labels_beside(study)
+def saved_plan(study: Path, topic: Topic, whole: Archive) -> Plan:
+    """Return all that a study which gave `topic` holds, less the labels of ids that now have another text."""
+    stored, subtopics, names = _notes_beside(study)
     now, shown = hashes_of(whole, stored), hashes_of(topic.archive, stored)
     outside = {post: label for post, (_, label) in stored.items() if post not in shown}
-    labels = outside | dict(topic.request.labels)
-    return {
-        post: labels[post]
-        for post in dict.fromkeys([*stored, *labels])
-        if post in labels and (post not in stored or stored[post][0] == now.get(post))
+    known = outside | dict(topic.request.labels)
+    labels = {
+        post: known[post]
+        for post in [*stored, *known]
+        if post in known and (post not in stored or stored[post][0] == now.get(post))
     }
+    return replace(Plan.of(topic), labels=labels, subtopics=subtopics, names=names)
 
 
 def saved_studies(home: Path) -> list[dict[str, str]]:
@@ -139,15 +154,20 @@ def _summary(path: Path, file: Path, saved: float) -> dict[str, str]:
     }
     try:
         study = load(file)
-        source, labels = study["input"], _labels_beside(file) or study["labels"]
+        notes = _notes_beside(file)
+        source, labels = study["input"], notes.labels or study["labels"]
         files = [Path(each["path"]).name for each in source["files"]]
         counts = {
             "group": len(study["groups"]),
             "term": sum(len(study[each]) for each in DIRECTIONS),
             "label": len(labels),
+            "name": len(notes.names),
         }
         decisions = [f"{n:,} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n]
         decisions += [f"cut-off {study['cutoff']}"] * (study["cutoff"] != Plan.cutoff)
+        decisions += [
+            f"only {name.removeprefix(_OUTSIDE)}" for name in study["groups"] if name.startswith(_OUTSIDE)
+        ]
         named = [*files[:2], *[f"{len(files) - 2:,} more"] * (len(files) > 2)]
         return row | {
             "seed": ", ".join(study["seed"]),

@@ -9,6 +9,7 @@ from io import BufferedRandom
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
+from torhid.describe.description import Description
 from torhid.errors import TorhidError
 from torhid.expansion import Topic
 from torhid.widgets.explorer.audits import write_audit
@@ -54,10 +55,10 @@ class Uploads:
         return path
 
 
-def zipped_results(topic: Topic) -> Iterator[bytes]:
+def zipped_results(topic: Topic, description: Description | bool = False) -> Iterator[bytes]:
     """Yield the files of `Topic.save` as the chunks of a zip file."""
     with TemporaryDirectory() as scratch, TemporaryFile() as packed:
-        results = topic.save(Path(scratch) / "results")
+        results = topic.save(Path(scratch) / "results", describe=description)
         write_audit(topic, results / "audit")
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for file in sorted(results.rglob("*")):

@@ -21,6 +21,8 @@ from torhid.widgets.explorer.plan import Plan
 if TYPE_CHECKING:
     import pandas as pd
 
+    from torhid.topic.boolean import TopicQuery
+
 MAX_TERMS = 200
 POSTS_PER_LIST = 25
 POSTS_PER_READING = 5
@@ -100,6 +102,12 @@ def more_of_group(exploration: Exploration, key: str, start: int) -> list[dict[s
     topic, rows = exploration.topic, exploration.group(key).rows
     drawn = topic.archive.shuffled(rows, topic.request.random_state, start + POSTS_PER_READING)
     return _posts(topic.judged(drawn[start:]))
+
+
+def query_view(query: TopicQuery) -> dict[str, Any]:
+    """Describe a query. One that is untested has no figures."""
+    figures = {"precision": query.precision, "recall": query.recall} if query.tested else {}
+    return {"text": query.text, "tested": query.tested, **figures}
 
 
 def _posts(posts: pd.DataFrame) -> list[dict[str, Any]]:

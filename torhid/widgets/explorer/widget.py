@@ -8,7 +8,6 @@ import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,18 +25,15 @@ from torhid.topic.study import load
 from torhid.widgets.explorer import forms
 from torhid.widgets.explorer.audits import audit_of, audit_view, start_audit
 from torhid.widgets.explorer.choices import Choice, MissingPostsError, PostChoices, size_of
+from torhid.widgets.explorer.describing import Describer
 from torhid.widgets.explorer.exploration import Exploration
 from torhid.widgets.explorer.jobs import Jobs
 from torhid.widgets.explorer.plan import Plan, queries
 from torhid.widgets.explorer.saved import folder_name, saved_studies
 from torhid.widgets.explorer.transfer import Uploads, zipped_results
-from torhid.widgets.explorer.view import form_of, more_of_group, view_of
+from torhid.widgets.explorer.view import form_of, more_of_group, query_view, view_of
 
-_PAGE = files(__package__) / "page"
-_SCRIPTS = (
-    *("elements", "kernel", "form", "status", "saved", "network", "charts", "lists", "groups", "audit"),
-    "explorer",
-)
+_PAGE = Path(__file__).with_name("page")
 _SAMPLE_SEEDS = ["#preterm", "#cerebralpalsy", "#guncontrol", "#XboxE3"]
 
 T = TypeVar("T")
@@ -72,7 +68,7 @@ class Explorer(anywidget.AnyWidget):
     'auto'
     """
 
-    _esm = "\n".join((_PAGE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    _esm = "\n".join(script.read_text("utf-8") for script in sorted(_PAGE.glob("*.js")))
     _css = (_PAGE / "explorer.css").read_text("utf-8")
 
     #: What the form offers.
@@ -101,6 +97,7 @@ class Explorer(anywidget.AnyWidget):
         self._choices, self._uploads = PostChoices(self._home), Uploads(self._home / "uploads")
         self._jobs = Jobs(partial(setattr, self, "activity"))
         self._exploration: Exploration | None = None
+        self._describer = Describer()
         #: What the message's button does. It is done once at most, so one agreement pays for one run.
         self._offered: Callable[..., Reply] | None = None
         choice = self._choices.given(posts, reading)
@@ -147,9 +144,9 @@ class Explorer(anywidget.AnyWidget):
         return f"Explorer({self.topic.summary() if self._exploration else ''})"
 
     def _receive(self, _: object, request: dict[str, Any], buffers: list[bytes]) -> None:
-        run = self._run
+        run, describer = self._run, self._describer
         actions: dict[str, Callable[..., Reply]] = {
-            "describe": forms.method_form,
+            "describe_method": forms.method_form,
             "describe_service": forms.service_form,
             "upload": lambda **file: {"path": str(self._uploads.add(**file, chunk=b"".join(buffers)))},
             "explore": self._explore,
@@ -159,18 +156,35 @@ class Explorer(anywidget.AnyWidget):
             "decide": self._decide,
             "group_posts": lambda key, start: {"posts": more_of_group(self._current, key, start)},
             "query": self._query,
+            "subtopics": lambda: run(partial(describer.list_view, self._current), "Describing"),
+            "change_subtopics": lambda **asked: self._show(
+                partial(describer.changed, self._current, **asked)
+            ),
+            "description": lambda terms: run(
+                partial(describer.view, self._current, queries(terms)), "Describing"
+            ),
+            "compare": lambda sides: run(partial(describer.compare, self._current, sides), "Comparing"),
             "audit": lambda: run(partial(audit_view, self.topic), "Reading the audit"),
             "start_audit": self._start_audit,
             "download": lambda: self._download(request["id"]),
         }
         if request["action"] in actions:
             action = partial(actions[request["action"]], **request["options"])
-            self._jobs.add(lambda: self.send({"id": request["id"], **self._attempt(action)}))
+            self._jobs.add(partial(self._answer, request["id"], action))
             return
         # The rest cannot wait their turn: Stop, and the page's question whether anyone is there.
         if request["action"] == "stop":
             self._jobs.stop()
         self.send({})
+
+    def _answer(self, request: str, action: Callable[[], Reply]) -> None:
+        reply = self._attempt(action)
+        try:
+            self.send({"id": request, **reply})
+        except (TypeError, ValueError) as error:
+            # The page waits for a reply, even if this one is no JSON.
+            self._say(_cause(error), error=True)
+            self.send({"id": request, "failed": True})
 
     def _attempt(self, action: Callable[[], Reply]) -> dict[str, Any]:
         """Do an action. If it fails, say why, and whether it was `refused` or could be tried again."""
@@ -323,8 +337,9 @@ class Explorer(anywidget.AnyWidget):
             raise
 
     def _query(self, length: str) -> Reply:
-        query = self._run(partial(self.topic.query, _whole(length, "The length")), "Writing a query")
-        return {"text": query.text, "precision": query.precision, "recall": query.recall}
+        return query_view(
+            self._run(partial(self.topic.query, _whole(length, "The length")), "Writing a query")
+        )
 
     def _start_audit(self, size: str, about: str = "", codebook: str = "") -> None:
         draw = partial(start_audit, self.topic, _whole(size, "The number of posts"), about, codebook)
@@ -333,7 +348,8 @@ class Explorer(anywidget.AnyWidget):
             self._show(lambda: self._current, save=True)
 
     def _download(self, request: str) -> Reply:
-        chunks = zipped_results(self.topic)
+        description = self._run(partial(self._describer.to_save, self._current), "Describing")
+        chunks = zipped_results(self.topic, description)
         while chunk := self._run(lambda: next(chunks, b""), "Writing the results"):
             self.send({"id": request, "more": True}, [chunk])
         return {"name": f"{folder_name(self._current.plan.seed)}.zip"}

@@ -9,10 +9,8 @@ function auditPanel(kernel) {
   let madeFor;
 
   async function start() {
-    if (kernel.busy) return;
-    kernel.dismiss();
-    const reply = await kernel.ask("start_audit", { size: size.value, about: about.value, codebook: codebook.value }, "Drawing the audit");
-    if (!reply.failed) await refresh();
+    const reply = await kernel.act("start_audit", { size: size.value, about: about.value, codebook: codebook.value }, "Drawing the audit");
+    if (reply && !reply.failed) await refresh();
   }
 
   const invitation = () => [
@@ -51,7 +49,7 @@ function auditPanel(kernel) {
     if (failed) return fill(element, html("div", {}, button("Try again", refresh)));
     if (audit) size.value = audit.size;
     const other = ({ name, progress, study }) =>
-      html("div", { class: "inline" }, `The audit ${name} judges another result for this seed. ${progress}`, button("Open that result", () => kernel.busy || kernel.ask("resume", { study }, "Opening")));
+      html("div", { class: "inline" }, `The audit ${name} judges another result for this seed. ${progress}`, button("Open that result", () => kernel.act("resume", { study }, "Opening")));
     fill(element, others.map(other), audit ? report(audit) : invitation());
   }
 

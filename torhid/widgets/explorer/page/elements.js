@@ -1,4 +1,4 @@
-// The files of this folder are joined into one module, in the order that widget.py lists.
+// The files of this folder are joined into one module, in the order of their names.
 // Text enters the page only as text nodes and attribute values, never as markup.
 
 function build(element, attributes, children) {
@@ -33,6 +33,8 @@ const hint = (...words) => html("p", { class: "hint" }, words);
 const number = (value) => value.toLocaleString("en-US");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+const tabButton = (name, selected, onclick) => button(name, onclick, { role: "tab", "aria-selected": String(selected), "data-key": name });
 const table = (heads, rows) =>
   html("table", {}, html("tr", {}, heads.map((head) => html("th", {}, head))), rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell)))));
 

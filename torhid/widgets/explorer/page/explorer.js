@@ -62,7 +62,7 @@ function resultPanel(kernel) {
   const undo = button("Undo", () => kernel.undo());
   const download = button("Download", () => kernel.busy || kernel.download(), { title: "The posts, groups, terms, network, report and study.json" });
   const steering = html("div", { class: "columns" }, html("div", { class: "pictures" }, network.element, timeline.element), lists.element);
-  const parts = { Steer: { element: steering }, Audit: auditPanel(kernel) };
+  const parts = { Steer: { element: steering }, Describe: describePanel(kernel), Audit: auditPanel(kernel) };
   const switches = html("div", { class: "parts" });
   const element = html(
     "div",

@@ -78,7 +78,7 @@ function searchForm(kernel) {
   async function showMethod() {
     const name = method.value;
     settings.show([]);
-    const reply = await kernel.ask("describe", { name });
+    const reply = await kernel.ask("describe_method", { name });
     if (reply.failed || name !== method.value) return;
     described = reply;
     about.textContent = described.about;

@@ -48,7 +48,7 @@ class Kernel {
 
   /** Whether the result on show may be about to give way to another. */
   get leaving() {
-    return [...this.waiting.values()].some(({ action }) => ["explore", "agree", "resume"].includes(action));
+    return [...this.waiting.values()].some(({ action }) => ["explore", "agree", "resume", "change_subtopics"].includes(action));
   }
 
   get silence() {
@@ -77,6 +77,13 @@ class Kernel {
     this.waiting.delete(id);
     queueMicrotask(this.onchange);
     return reply;
+  }
+
+  /** Ask for what the user has just chosen on the result on show, unless that may be about to change. */
+  act(action, options, doing) {
+    if (this.leaving || this.pending.length || this.lost) return null;
+    this.dismiss();
+    return this.ask(action, options, doing);
   }
 
   dismiss() {

@@ -98,6 +98,13 @@ function questionCard(kernel) {
   return { element, update, answer, forget: () => ([current, answered, skipped] = [null, [], new Set()]) };
 }
 
+function queryResult({ text, tested, precision, recall }) {
+  const worth = tested
+    ? `In these posts it finds ${percent(recall)} of the topic, and ${percent(precision)} of what it finds is in the topic.`
+    : "This wider query is untested: these posts were collected by the seed, so they cannot show what else it would bring.";
+  return [html("pre", { dir: "auto" }, text), hint(worth), button("Copy", () => navigator.clipboard.writeText(text))];
+}
+
 /** A query for another collector, made when its tab is opened. */
 function queryCard(kernel) {
   const length = html("input", { class: "narrow", value: 512, inputmode: "numeric", "data-key": "length", onchange: () => make() });
@@ -110,13 +117,7 @@ function queryCard(kernel) {
     fill(result);
     const reply = await kernel.ask("query", { length: length.value }, "Writing a query");
     if (reply.failed) return;
-    const share = (value) => `${Math.round(100 * value)}%`;
-    fill(
-      result,
-      html("pre", { dir: "auto" }, reply.text),
-      hint(`In these posts it finds ${share(reply.recall)} of the topic, and ${share(reply.precision)} of what it finds is in the topic.`),
-      button("Copy", () => navigator.clipboard.writeText(reply.text)),
-    );
+    fill(result, queryResult(reply));
   }
 
   const update = () => {
@@ -162,8 +163,7 @@ function listsPanel(kernel, select) {
 
   function update() {
     const { scrollTop } = body;
-    const attributes = (name) => ({ role: "tab", "aria-selected": String(name === tab), "data-key": name });
-    refill(strip, Object.keys(tabs).map((name) => button(name, () => open(name), attributes(name))));
+    refill(strip, Object.keys(tabs).map((name) => tabButton(name, name === tab, () => open(name))));
     legend.hidden = !["Hashtags", "Keywords"].includes(tab);
     const asking = document.activeElement === question.element;
     refill(body, tabs[tab](kernel.view));
