@@ -59,6 +59,15 @@ def without_names(text: str) -> str:
     return replace_names(text, lambda _: "account", lambda _: "@account")
 
 
+def outside_names(texts: pl.Series) -> pl.Series:
+    """Drop links, and whatever else between two spaces might hold a name. It is quick, and drops too much.
+
+    >>> outside_names(pl.Series(["Ask ann@example.org or u/bob in the U.S. now"])).item().split()
+    ['Ask', 'or', 'in', 'the', 'now']
+    """
+    return texts.str.replace_all(r"(?i)https?://\S+", " ").str.replace_all(rf"\S*({NAMING_TEXT})\S*", " ")
+
+
 def pieces_of_names(examples: Mapping[str, Sequence[str]]) -> list[str]:
     """Find the keywords that may be part of a name: their example posts do not show them outside one.
 

@@ -103,3 +103,12 @@ def test_the_command_line_describes_a_topic(posts, tmp_path):
     assert "Subtopics:\n  1 " in result.output
     assert "It is untested" in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "subtopics.csv" in json.loads((tmp_path / "out" / "study.json").read_text("utf-8"))["files"]
+
+
+def test_the_query_in_a_report_holds_no_piece_of_an_address(posts, tmp_path):
+    address = pl.when(planted="pets").then(pl.lit(" quillby@thornfield.example")).otherwise(pl.lit(""))
+    posts = posts.with_columns(pl.col("text") + address)
+    labels = dict.fromkeys(posts.filter(planted="pets")["id"], True)
+    topic = torhid.expand("#rivertownpets", posts, labels=labels, model=None)
+    assert topic.query().recall > 0.9
+    assert not re.findall(NAMES, text_of(topic.save(tmp_path, describe=True, pseudonym_key=KEY)))

@@ -60,7 +60,7 @@ def _weighted(features: csr_array, least_posts: float) -> tuple[Rows, Vectors, c
 def communities(features: csr_array, vectors: Vectors, count: int | None, random_state: int) -> Rows:
     """Give each post a community: one of `count`, or of as many as give the highest modularity.
 
-    Small pieces from k-means are merged two at a time (Clauset, Newman and Moore 2004), and single posts
+    Small pieces from k-means are merged two at a time, and single posts
     then move to where most of their links lead.
     """
     size = len(vectors)

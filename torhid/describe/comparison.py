@@ -12,7 +12,7 @@ import polars as pl
 from scipy.special import ndtri
 
 from torhid.describe.selection import Selection
-from torhid.describe.terms import Terms, log_odds
+from torhid.describe.terms import Floats, Terms, log_odds
 from torhid.errors import TorhidError
 from torhid.tokens import Mask
 from torhid.topic import FittedTopic
@@ -76,17 +76,13 @@ class Comparison:
         is above 0 for `a`, and lies between `low` and `high` with 95% confidence; `z` is it over its error. A
         term is `significant` by Fisher's exact test, at a false discovery rate of 5% among all the terms.
         """
-        from scipy.stats import false_discovery_control, hypergeom
-
         a, b, line = self._apart
         posts = pl.concat([a.distinct, b.distinct])
         terms, of_a = Terms.of(posts, a.seed_words | b.seed_words), np.arange(len(posts)) < len(a.distinct)
         in_a, in_b = terms.posts(of_a), terms.posts(~of_a)
         ratio, error = log_odds(in_a, len(a.distinct), in_b, len(b.distinct))
         z, margin = ratio / error * bool(len(a) and len(b)), ndtri(1 - _LEVEL / 2) * error
-        by_chance = hypergeom(len(posts), in_a + in_b, len(a.distinct))
-        tail = np.minimum(2 * np.minimum(by_chance.cdf(in_a), by_chance.sf(in_a - 1)), 1)
-        significant = false_discovery_control(tail) < _LEVEL if len(z) else z > 0
+        significant = _significant(in_a, len(a.distinct), in_b, len(b.distinct))
         listed = np.concatenate(
             [
                 np.argsort(-side.round(9), kind="stable")[: min(_TERMS_A_SIDE, np.sum(side > 0))]
@@ -123,6 +119,22 @@ class Comparison:
         terms = {side: ", ".join(own.head(10)) for side, own in sure.groupby("side")["term"]}
         lines = [f"{side!r}. Set apart by: {terms.get(side.name, 'nothing')}" for side in (self.a, self.b)]
         return "\n".join([*lines, self.table.attrs["note"]])
+
+
+def _significant(in_a: Floats, of_a: int, in_b: Floats, of_b: int) -> Mask:
+    from scipy.stats import false_discovery_control, hypergeom
+
+    if not len(in_a):
+        return np.zeros(0, bool)
+    is_more_in_a = in_a * of_b >= in_b * of_a
+    cases = np.column_stack(
+        [np.where(is_more_in_a, in_a, in_b), in_a + in_b, np.where(is_more_in_a, of_a, of_b)]
+    )
+    # The test is slow, and most terms have the same few counts.
+    distinct, case = np.unique(cases, axis=0, return_inverse=True)
+    hits, total, posts = distinct.T
+    chances = np.minimum(2 * hypergeom.sf(hits - 1, of_a + of_b, total, posts), 1)
+    return np.asarray(false_discovery_control(chances[case]) < _LEVEL)
 
 
 def compare(

@@ -68,7 +68,7 @@ def drivers(topic: FittedTopic, limit: int) -> pd.DataFrame:
     table = table.with_columns((pl.col("posts") * len(whole) / max(len(posts), 1)).round().cast(pl.Int64))
     seeded = whole.part("", whole.rows[topic.seeded[whole.rows]])
     dominant = list(_dominant(whole, posts, "the topic's {} posts"))
-    if len(seeded) < len(whole):
+    if len(seeded) < (1 - _DOMINANT) * len(whole):
         dominant += _dominant(seeded, _with_kinds(seeded.sample), "the {} posts with the seed")
     missing = {
         "These posts name no authors.": named[AUTHOR]["name"].count() == 0,

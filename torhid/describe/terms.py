@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from torhid.names import NAMING_TEXT
+from torhid.names import outside_names
 from torhid.text import UNSPACED, is_fragment
 from torhid.tokens import Mask, Rows, Tokens
 from torhid.wording import function_words, written_forms
@@ -24,7 +24,9 @@ _BINDING = 0.04
 _PIECE = 0.6
 # A stop word is a subject if it is a hashtag this often, as #fire may be.
 _TAGGED = 0.1
-_PRIOR_POSTS = 100
+_PRIOR_POSTS = 25
+# Words that open with so many of the same letters are forms of one word.
+_STEM = 5
 _POSTS_SPELLED = 5_000
 
 
@@ -43,11 +45,7 @@ class Terms:
     @classmethod
     def of(cls, posts: pl.DataFrame, unlisted: Collection[str]) -> Terms:
         """Find the terms of posts, from their `text` and `tags`. Those `unlisted` are left out."""
-        texts = (
-            posts["text"]
-            .str.replace_all(r"(?i)https?://\S+", " ")
-            .str.replace_all(rf"\S*({NAMING_TEXT})\S*", " ")
-        )
+        texts = outside_names(posts["text"])
         uses = _uses(Tokens.of(texts, posts["tags"]))
         found = pl.concat([uses.filter("fit").select("post", "tagged", term="word"), *_phrases(uses)])
         terms = found.group_by("term").agg(pl.col("post").unique(), pl.col("tagged").mean())
@@ -73,12 +71,13 @@ class Terms:
         return np.asarray(self.hold.indices[self.hold.indptr[term] : self.hold.indptr[term + 1]])
 
     def varied(self, ranked: Iterable[int], limit: int) -> list[int]:
-        """Take the first terms that repeat no word of an earlier one, in the singular or the plural."""
+        """Take the first terms that repeat no word of an earlier one, in any of its forms."""
         chosen, said = list[int](), set[str]()
         for term in ranked:
             if len(chosen) == limit:
                 break
-            words = {word.removesuffix("s") for word in self.words[term].split(" ")}
+            letters = None if self.is_tagged[term] else _STEM
+            words = {word.removesuffix("s")[:letters] for word in self.words[term].split(" ")}
             if said.isdisjoint(words):
                 chosen.append(int(term))
                 said |= words
@@ -126,20 +125,31 @@ def _uses(tokens: Tokens) -> pl.DataFrame:
 
 def _phrases(uses: pl.DataFrame) -> list[pl.DataFrame]:
     """Find the runs of two and three words that go together, such as "supreme court"."""
-    # The stop lists hold words such as "fire" and "state", which may end a phrase if it is bound tightly.
-    may_end = pl.col("spaced") & (pl.col("fit") | (pl.col("word").str.len_chars() > 3))
-    binding = pl.when("fit").then(_BINDING).otherwise(4 * _BINDING)
+    fit, tagged, spaced, letters = (
+        pl.col("fit"),
+        pl.col("tagged"),
+        pl.col("spaced"),
+        pl.col("word").str.len_chars(),
+    )
     found = []
     for last in (1, 2):
+        # The stop lists hold words such as "new" and "fire", which may be one end of a tightly bound phrase.
+        ends = (
+            fit & fit.shift(-last),
+            fit & (letters.shift(-last) > 3),
+            (letters > 2) & fit.shift(-last) & (last == 1),
+        )
         runs = uses.select(
             "post",
             term=pl.concat_str([pl.col("word").shift(-step) for step in range(last + 1)], separator=" "),
-            needed=pl.col("uses") * pl.col("uses").shift(-last) * binding.shift(-last),
+            needed=pl.col("uses")
+            * pl.col("uses").shift(-last)
+            * pl.when(ends[0]).then(_BINDING).otherwise(4 * _BINDING),
             whole=pl.all_horizontal(
                 pl.col("post") == pl.col("post").shift(-last),
-                pl.col("fit") & pl.col("spaced") & may_end.shift(-last) & pl.col("spaced").shift(-1),
-                ~(pl.col("tagged") & pl.col("tagged").shift(-1)),
-                ~pl.col("tagged").shift(-last),
+                pl.any_horizontal(ends),
+                spaced & spaced.shift(-1) & spaced.shift(-last),
+                ~(tagged & tagged.shift(-1)) & ~tagged.shift(-last),
             ),
         ).filter("whole")
         bound = runs.filter(pl.len().over("term").cast(float) ** 2 >= pl.col("needed"))

@@ -41,7 +41,7 @@ _COLUMNS: dict[str, Any] = {
 
 
 def trends(whole: Selection, limit: int) -> pd.DataFrame:
-    """Find each term's one spell of heavy use, by Kulldorff's (1997) scan statistic. See `Topic.trends`."""
+    """Find each term's one spell of heavy use, by a scan statistic. See `Topic.trends`."""
     posts = whole.distinct.filter(without_strays(whole.distinct["created_at"]))
     if posts.is_empty():
         return whole.table(pl.DataFrame(schema=_COLUMNS), NO_TIMES)

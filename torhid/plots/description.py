@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib import dates, ticker
 from matplotlib.figure import Figure
 
-from torhid.describe.drivers import POSTS
+from torhid.describe.drivers import MENTION, POSTS, SITE
 from torhid.describe.trends import FELL, PASSED, ROSE
 from torhid.errors import TorhidError
 from torhid.plots.style import COLOURS, FAINT, INK, MUTED, axes_or_new, finish, house_style, render
@@ -100,7 +100,12 @@ def _key(ax: Axes) -> None:
 
 def _shares(ax: Axes, places: Any, table: pd.DataFrame, colour: Any) -> None:
     bars = ax.barh(places, table["share"], 0.7, color=colour)
-    ax.bar_label(bars, [f"{posts:,}" for posts in table["posts"]], padding=3, size=8, color=MUTED)
+    labels = [
+        f"{row['posts']:,}"
+        + (f", {row['distinct_posts']:,} different" if row.get("kind") in (MENTION, SITE) else "")
+        for row in table.to_dict("records")
+    ]
+    ax.bar_label(bars, labels, padding=3, size=8, color=MUTED)
     ax.xaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter("{x:.0%}")
     ax.set_xlim(0, 1.15 * table["share"].max())

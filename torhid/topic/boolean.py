@@ -10,12 +10,14 @@ import polars as pl
 from scipy.sparse import csr_array, hstack
 
 from torhid.archive import Archive, Part
+from torhid.copies import first_copies
 from torhid.errors import TorhidError
 from torhid.methods.contract import Request
+from torhid.names import outside_names
 from torhid.query import And, Not, Or, Query, Term, find_terms
 from torhid.stop_words import stop_words_of_any_language
 from torhid.text import is_fragment
-from torhid.tokens import Mask
+from torhid.tokens import Mask, Tokens
 from torhid.topic.written import as_written, forms_in
 from torhid.wording import MARKERS
 
@@ -59,7 +61,11 @@ def _holders(terms: Sequence[Term], part: Part) -> csr_array:
 
 
 def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
-    tokens = archive.tokens(archive.shuffled(np.flatnonzero(rows))[:_SAMPLE])
+    texts = archive.read(["text"], archive.shuffled(np.flatnonzero(rows), limit=_SAMPLE))["text"]
+    # A query gets published, so it must not hold a piece of someone's address.
+    tokens = Tokens.of(outside_names(texts))
+    # The words of one viral post would find its copies here, and strays anywhere else.
+    tokens = tokens.take(first_copies(tokens))
     overall = archive.tokens(archive.shuffled()[:_SAMPLE])
     usual = dict(zip(overall.vocabulary, np.bincount(overall.codes).tolist(), strict=True))
     unfit = {*stop_words_of_any_language(), *MARKERS, *(term.text for term in request.reject.terms())}
@@ -114,7 +120,10 @@ def compose(
     common = _common_words(archive, kept & ~matched, request)
     marks = set(MARKERS)
     named = [Term.named(name) for name in listed if marks.isdisjoint(name.removeprefix("#").split())]
-    terms = list(dict.fromkeys([*common, *named]))
+    rejected = {term.text.removeprefix("#") for term in request.reject.terms()}
+    terms = list(
+        dict.fromkeys([*common, *(each for each in named if each.text.removeprefix("#") not in rejected)])
+    )
     if terms:
         held = hstack(list(archive.map(partial(_holders, terms))), format="csr")
         candidates: list[Query] = list(terms)

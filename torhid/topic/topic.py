@@ -246,7 +246,8 @@ class FittedTopic(ABC):
             tables = [self._rankings[role] for role in ("hashtags", "keywords")]
             return widen(self.archive, self.request, pl.concat(tables, how="diagonal"), max_length)
         listed = [name for role in ("hashtags", "keywords") for name in self._rankings[role]["term"]]
-        return compose(self.archive, self.kept, self.request, listed, max_length)
+        spelled = [each.form.text for each in self.finding.spellings or ()]
+        return compose(self.archive, self.kept, self.request, [*spelled, *listed], max_length)
 
     @cached_property
     def network(self) -> nx.DiGraph[str]:

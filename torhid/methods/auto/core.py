@@ -117,11 +117,11 @@ def _of_same_topic(
     drawn = [archive.shuffled(rows, request.random_state, settings.spelling_posts) for rows in found]
     if not any(map(len, drawn)):
         return []
-    contrast = unseeded.copy()
-    contrast[np.concatenate(found)] = False
+    unspelled = unseeded.copy()
+    unspelled[np.concatenate(found)] = False
     sets = [
         own,
-        archive.shuffled(np.flatnonzero(contrast), request.random_state, settings.background_posts // 2),
+        archive.shuffled(np.flatnonzero(unspelled), request.random_state, settings.background_posts // 2),
         *drawn,
     ]
     rows = np.concatenate(sets)
@@ -131,7 +131,7 @@ def _of_same_topic(
         vectors = vectors_of(archive, rows, encoder)
     seeded, background, *others = np.split(vectors, np.cumsum([len(each) for each in sets])[:-1])
     # Where few posts lack these spellings, they are of the same topic too, and tell nothing of other ones.
-    centre = background.sum(axis=0) / max(len(background), 1) * min(2 * float(contrast.mean()), 1)
+    centre = background.sum(axis=0) / max(len(background), 1) * min(2 * float(unspelled.mean()), 1)
     seeded, *others = (unit(each - centre) for each in (seeded, *others))
     posts = {each: held for each, held in zip(spellings, others, strict=True) if len(held)}
 

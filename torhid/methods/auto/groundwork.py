@@ -15,7 +15,7 @@ from torhid.methods.auto import evidence, reading, salience, sense
 from torhid.methods.auto.blend import Blend, Witnesses
 from torhid.methods.auto.core import Core
 from torhid.methods.auto.lexicon import Floats
-from torhid.methods.auto.reading import Reading
+from torhid.methods.auto.reading import PostsRead
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.scorer import AutoScorer, Remembered
 from torhid.methods.auto.sense import Sense
@@ -38,7 +38,7 @@ class Groundwork:
     sample: Sample
     as_word: Mask
     likeness: Floats
-    reading: Reading | None
+    reading: PostsRead | None
     settings: AutoSettings
 
     @classmethod

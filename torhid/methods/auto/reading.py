@@ -28,7 +28,7 @@ Reader = Callable[[Rows, pl.Series], Vectors]
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class PostsRead:
     """The `vectors` of some `rows` of the sample. Each is of the `core`, the `background`, or neither.
 
     Attributes
@@ -49,7 +49,7 @@ class Reading:
     @classmethod
     def of(
         cls, sample: Sample, rows: Rows, vectors: Vectors, background: Mask, settings: AutoSettings
-    ) -> Reading:
+    ) -> PostsRead:
         """Weigh the posts as if the topic were a small part of the archive, which is what it is told from."""
         core, posts = sample.core[rows], sample.distinct[rows]
         posts[core] = sample.distinct[sample.core].sum() / core.sum()
@@ -96,7 +96,7 @@ def word_weights(profiles: csr_array, values: Floats, settings: AutoSettings) ->
     return weights
 
 
-def read(sample: Sample, core: Query, as_word: Mask, reader: Reader, settings: AutoSettings) -> Reading:
+def read(sample: Sample, core: Query, as_word: Mask, reader: Reader, settings: AutoSettings) -> PostsRead:
     """Read some of the core, a background drawn at random, and the shortlist.
 
     `as_word` marks the core posts that have the seed as a word. A word sways a vector, so that they are more
@@ -108,7 +108,7 @@ def read(sample: Sample, core: Query, as_word: Mask, reader: Reader, settings: A
     background = _least(sample.lots / sample.weight, ~sample.core, settings.background_posts)
     rows, texts = np.concatenate([own, background]), sample.posts["text"]
     vectors = reader(rows, pl.concat([_without_hashtags(texts.gather(own), core), texts.gather(background)]))
-    reading = Reading.of(sample, rows, vectors, ~sample.core[rows], settings)
+    reading = PostsRead.of(sample, rows, vectors, ~sample.core[rows], settings)
     unread = ~sample.core
     unread[rows] = False
     for _ in range(settings.rounds):
@@ -117,7 +117,7 @@ def read(sample: Sample, core: Query, as_word: Mask, reader: Reader, settings: A
         merit = np.minimum(sample.profiles @ weights, settings.meaning_needed * settings.loose)
         rows = _least(sample.lots * 1e-6 - merit, unread, settings.shortlist // settings.rounds)
         unread[rows] = False
-        reading = Reading.of(
+        reading = PostsRead.of(
             sample,
             np.concatenate([reading.rows, rows]),
             np.concatenate([reading.vectors, reader(rows, texts.gather(rows))]),

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from torhid.methods.auto.lexicon import Floats
-from torhid.methods.auto.reading import Reading, word_weights
+from torhid.methods.auto.reading import PostsRead, word_weights
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
 
@@ -60,7 +60,7 @@ class Sense:
 
 
 def learn(
-    sample: Sample, reading: Reading, read: Floats, likeness: Floats, timely: Floats, settings: AutoSettings
+    sample: Sample, reading: PostsRead, read: Floats, likeness: Floats, timely: Floats, settings: AutoSettings
 ) -> tuple[Sense, Floats]:
     """Return what meaning says of each term, and the nearness of each post, from that of those `read`."""
     read = _smoothed(read, reading, settings)
@@ -81,7 +81,7 @@ def learn(
     return Sense(guess, nearness, np.where(stands_in, 1, loyalty), prominence), near
 
 
-def _smoothed(near: Floats, reading: Reading, settings: AutoSettings) -> Floats:
+def _smoothed(near: Floats, reading: PostsRead, settings: AutoSettings) -> Floats:
     """Mix each post's nearness with that of the posts most like it."""
     vectors, count = reading.centred, min(settings.neighbours, len(near) - 1)
     values, around = np.where(reading.core, 1, near), np.empty(len(near))
