@@ -1,17 +1,21 @@
-"""Remake the manual's pictures from the invented sample: ``python docs/images/remake.py``.
+"""Remake the manual's pictures: ``python docs/images/remake.py``.
 
+The screens show the invented sample, and the figures only terms of real posts.
 It needs the ``dev`` extra, and ``chromium`` on the PATH.
 """
 
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
 import torhid
+from torhid import datasets
 from torhid.labels import draw_posts
+from torhid.plots.description import fitted_svg, plot_subtopics
 from torhid.plots.network import network_svg
 
 HERE = Path(__file__).resolve().parent
@@ -21,7 +25,9 @@ sys.path.insert(0, str(HERE.parents[1] / "tests"))
 from widgets.app import open_app, settle, start_app  # noqa: E402
 from widgets.labelling import give_name, label  # noqa: E402
 
-(HERE / "network.svg").write_bytes(network_svg(torhid.expand(SEED, torhid.sample()).network))
+flood = torhid.expand("#yycflood", datasets.load("timed-pool").archive).subtopics()
+(HERE / "network.svg").write_bytes(network_svg(flood.network))
+(HERE / "subtopics.svg").write_bytes(fitted_svg(partial(plot_subtopics, flood.table)))
 
 with TemporaryDirectory() as folder, start_app(folder, SEED) as address, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -18,7 +18,9 @@ def blocks(page):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
+def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch, request):
+    if 'datasets.load("timed-pool")' in "".join(blocks(page)):
+        request.getfixturevalue("real_data")
     monkeypatch.setenv("MPLBACKEND", "Agg")
     run = subprocess.run(
         [sys.executable, "-c", "\n".join(blocks(page))],
