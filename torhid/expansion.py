@@ -15,7 +15,8 @@ from torhid.describe import description, periods
 from torhid.describe.comparison import Comparison
 from torhid.describe.drivers import drivers
 from torhid.describe.selection import Selection
-from torhid.describe.subtopics import READ, Subtopics, find_subtopics
+from torhid.describe.splitting import READ, find_subtopics
+from torhid.describe.subtopics import Subtopics
 from torhid.describe.trends import trends
 from torhid.errors import TorhidError
 from torhid.methods.auto.settings import AutoSettings

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from torhid.describe.selection import Selection
+from torhid.describe.selection import SAMPLE, Selection
+from torhid.errors import check_whole
 from torhid.repeats import COPY, KINDS, ORIGINAL, TAG_BLOCK, TEMPLATE
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ _SHORTENERS = (
 
 def drivers(topic: FittedTopic, limit: int) -> pd.DataFrame:
     """Rank a topic's authors, mentions, sites and repeated texts. See `Topic.drivers`."""
+    check_whole("limit", limit, 1, SAMPLE)
     whole = Selection.of(topic)
     posts = _with_kinds(whole.sample)
     family, name = pl.col("family"), pl.col("name")

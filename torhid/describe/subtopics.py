@@ -1,4 +1,4 @@
-"""A topic's subtopics: finding and naming them, and acting on one."""
+"""A topic's subtopics: their tables, and acting on one."""
 
 from __future__ import annotations
 
@@ -9,23 +9,16 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from torhid.archive.archive import to_pandas
-from torhid.archive.vectors import vectors_of
-from torhid.copies import first_copies
-from torhid.describe.communities import MOST, Sorter, communities, word_features
 from torhid.describe.periods import series_over_time
 from torhid.describe.selection import Selection
-from torhid.describe.terms import Terms, log_odds
 from torhid.errors import TorhidError
-from torhid.meaning import Encoder, unit, word_vectors
 from torhid.tokens import Rows
 from torhid.topic import FittedTopic, network
 from torhid.topic.clusters import wordings_of
 from torhid.topic.model import free_name
 from torhid.topic.request import with_decision
-from torhid.topic.tally import EXAMPLES
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -33,14 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound=FittedTopic)
 
-#: How many different posts the sentence model reads, at most.
-READ = 15_000
-_LEAST_POSTS = 30
-_TERMS, _NAME_TERMS = 8, 3
-_EVERYWHERE = 0.4
 _NETWORK_NODES = 49
-# Typical posts are taken at these ranks of nearness to the centre. The very nearest alone would flatter it.
-_TYPICAL_RANKS = np.linspace(0.01, 0.3, EXAMPLES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,95 +182,3 @@ class Subtopics(Generic[T]):
     def __repr__(self) -> str:
         lines = (f"{number:>3} {len(each):>9,}  {each.name}" for number, each in self._members.items())
         return "\n".join([*lines, self.note])
-
-
-def find_subtopics(topic: T, count: int | None, encoder: Encoder | None, read: int = READ) -> Subtopics[T]:
-    """Split a topic's posts. See `Topic.subtopics`."""
-    if count is not None and (
-        isinstance(count, bool) or not isinstance(count, int | np.integer) or not 1 <= count <= MOST
-    ):
-        raise TorhidError(f"The number of subtopics must be a whole number from 1 to {MOST}, not {count!r}.")
-    whole, archive = Selection.of(topic), topic.archive
-    drawn = archive.shuffled(whole.rows, whole.random_state, 5 * read)
-    rows = drawn[first_copies(archive.tokens(drawn))[:read]]
-    tokens = archive.tokens(rows)
-    encoder = encoder if encoder and encoder.has_language_of(tokens) else None
-    features, numbers = word_features(tokens), np.zeros(len(archive), np.int16)
-    # Sums are split among threads, so their last digits would depend on how many there are.
-    with threadpool_limits(1, "blas"):
-        vectors = (
-            word_vectors(tokens) if encoder is None or not len(rows) else vectors_of(archive, rows, encoder)
-        )
-        if len(rows) < _LEAST_POSTS or count == 1:
-            labels, numbers[whole.rows] = np.zeros(len(rows), int), 1
-            few = f"Subtopics need {_LEAST_POSTS} different posts, and the topic has {len(rows):,}."
-            note = "The topic is left whole. " + few * (len(rows) < _LEAST_POSTS)
-        else:
-            labels = communities(features, vectors, count and min(count, len(rows) // 2), whole.random_state)
-            numbers[whole.rows] = _numbered(whole, rows, labels, Sorter.fit(features, labels))
-            note = _method(len(rows), len(whole), encoder is not None, count, int(labels.max()) + 1)
-    typical = []
-    for number in range(1, numbers.max() + 1):
-        own = numbers[rows] == number
-        nearness = (vectors[own] @ unit(vectors[own].mean(axis=0))).round(5)
-        ranks = np.unique(np.maximum((_TYPICAL_RANKS * own.sum()).astype(int), np.arange(EXAMPLES)))
-        typical.append(rows[own][np.argsort(-nearness, kind="stable")][ranks[ranks < own.sum()]].tolist())
-    facts = _named(whole, numbers).with_columns(typical=pl.Series(typical, dtype=pl.List(pl.Int64)))
-    return Subtopics(topic, numbers, facts, note)
-
-
-def _method(read: int, posts: int, has_meaning: bool, asked: int | None, found: int) -> str:
-    means = "meaning and words" if has_meaning else "words alone"
-    return (
-        f"The subtopics were found from the {means} of {read:,} different posts."
-        + f" The other {posts - read:,}, copies included, were sorted by their words." * (posts > read)
-        + f" These posts give no more than {found}." * (found < (asked or 0))
-    )
-
-
-def _numbered(whole: Selection, read: Rows, labels: Rows, sorter: Sorter) -> Rows:
-    """Give every post its subtopic's number. Posts of one wording agree, so that a decision can hold them."""
-    archive, rows = whole.archive, whole.rows
-    wordings = wordings_of(archive, rows)
-    # Each wording goes with its post that was read, or else with its first in an order that the posts decide.
-    order = np.lexsort((archive.hashes[rows], ~np.isin(rows, read)))
-    keys, first = np.unique(wordings[order], return_index=True)
-    leaders = np.sort(order[first])
-    guessed = np.zeros(len(rows), int)
-    guessed[leaders] = np.concatenate(
-        list(archive.map(sorter, archive.split_rows(rows[leaders]), title="Sorting posts"))
-    )
-    guessed[np.searchsorted(rows, read)] = labels
-    _, label, sizes = np.unique(
-        guessed[order[first]][np.searchsorted(keys, wordings)], return_inverse=True, return_counts=True
-    )
-    numbers: Rows = np.argsort(np.argsort(-sizes, kind="stable"))[label] + 1
-    return numbers
-
-
-def _named(whole: Selection, numbers: Rows) -> pl.DataFrame:
-    """Find the terms that set each subtopic apart from the others, and name it by the first."""
-    posts = whole.sample.with_columns(number=numbers[whole.sample["row"].to_numpy()])
-    posts = posts.filter(pl.struct("family", "number").is_first_distinct())
-    terms, of_post = Terms.of(posts, whole.seed_words), posts["number"].to_numpy()
-    # What most posts say tells nothing of one part.
-    everywhere = terms.posts(of_post > 0) > _EVERYWHERE * max(len(posts), _LEAST_POSTS)
-    facts: list[tuple[int, str, list[str], list[str], list[str]]] = []
-    for number in range(1, numbers.max() + 1):
-        inside, outside = terms.posts(of_post == number), terms.posts(of_post != number)
-        size = int(np.sum(of_post == number))
-        merit = (
-            np.divide(*log_odds(inside, size, outside, len(posts) - size)) if size < len(posts) else inside
-        )
-        merit = np.where(everywhere, 0, merit)
-        ranked = np.argsort(-merit.round(9), kind="stable")[: np.sum(merit > 0)]
-        ranked = ranked[inside[ranked] > 1]
-        telling, words, hashtags = (
-            [terms.shown[term] for term in terms.varied(among, _TERMS)]
-            for among in (ranked, ranked[~terms.is_tagged[ranked]], ranked[terms.is_tagged[ranked]])
-        )
-        name = ", ".join(telling[:_NAME_TERMS]) or "other posts"
-        name += f" ({number})" * any(name == each[1] for each in facts)
-        facts.append((number, name, telling, words, hashtags))
-    lists = dict.fromkeys(["telling", "words", "hashtags"], pl.List(pl.String))
-    return pl.DataFrame(facts, {"number": pl.Int64, "subtopic": pl.String, **lists}, orient="row")

@@ -12,6 +12,7 @@ from scipy.special import xlogy
 from torhid.describe.periods import NO_TIMES, without_strays
 from torhid.describe.selection import Selection
 from torhid.describe.terms import Floats, Terms
+from torhid.errors import check_whole
 from torhid.tokens import Rows
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ _COLUMNS: dict[str, Any] = {
 
 def trends(whole: Selection, limit: int) -> pd.DataFrame:
     """Find each term's one spell of heavy use, by a scan statistic. See `Topic.trends`."""
+    check_whole("limit", limit, 1, _MOST_TERMS)
     posts = whole.distinct.filter(without_strays(whole.distinct["created_at"]))
     if posts.is_empty():
         return whole.table(pl.DataFrame(schema=_COLUMNS), NO_TIMES)

@@ -9,7 +9,7 @@ import polars as pl
 
 from torhid.archive import Archive
 from torhid.copies import Hashes
-from torhid.errors import TorhidError
+from torhid.errors import TorhidError, check_whole
 from torhid.methods.contract import GroupDecision, Request
 from torhid.methods.seed import hashtag_counts
 from torhid.query import NOTHING, And, Not, Or, Query, QueryLike, Term, parse
@@ -27,13 +27,14 @@ def checked_request(
 ) -> Request:
     """Make a request of the arguments of `torhid.expand`, or say what is wrong with them."""
     wanted = _checked_seed(seed)
+    check_whole("random_state", random_state, 0, 2**32 - 1)
     return Request(
         wanted,
         exclude=Or.of([parse(exclude or ()), *_ruled_out(wanted)]),
         accept=parse(accept or ()),
         reject=parse(reject or ()),
         labels=_checked_labels(labels),
-        random_state=_checked_state(random_state),
+        random_state=int(random_state),
     )
 
 
@@ -72,12 +73,6 @@ def _checked_seed(seed: QueryLike) -> Query:
             f"A seed must ask for a hashtag or a word, as in '#flood -#ad'; {str(query)!r} does not."
         )
     return query
-
-
-def _checked_state(random_state: int) -> int:
-    if not isinstance(random_state, int | np.integer) or not 0 <= random_state < 2**32:
-        raise TorhidError(f"random_state must be a whole number from 0 to {2**32 - 1}, not {random_state!r}.")
-    return int(random_state)
 
 
 def _checked_labels(labels: Mapping[str, bool] | None) -> dict[str, bool]:
