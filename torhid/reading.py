@@ -1,19 +1,25 @@
 """`read`: files, folders and tables in, an `Archive` out."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from torhid.archive import Archive, MemoryPart, Part
 from torhid.archive.index import Index, in_parts
 from torhid.archive.inputs import Input, inputs
+from torhid.archive.lookalikes import is_unmarked, lookalikes_apart
 from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.posts import Moment, to_utc
 from torhid.readers import Account, Options
+
+#: The ids of this many files are joined, so that thousands of files are not each searched for every other.
+_JOINED_FILES = 64
 
 
 class ReadArchive(Archive):
@@ -126,8 +132,7 @@ def _merge(listed: Sequence[Input], options: Options, account: Account) -> Archi
         account.caveats.update(base.notices)
         parts += [part for part in base.parts if len(part)]
     index = Index()
-    batches = chain.from_iterable(each.batches(options, account) for each in listed[base is not None :])
-    for batch in in_parts(batches):
+    for batch in in_parts(_batches(listed[base is not None :], parts.copy(), options, account)):
         posts = index.admit(batch, parts, account)
         account.kept += posts.height
         if posts.height:
@@ -136,6 +141,21 @@ def _merge(listed: Sequence[Input], options: Options, account: Account) -> Archi
     summary = [str(account)] if account.read > account.kept else []
     origins = dict.fromkeys(chain.from_iterable(each.origins() for each in listed))
     return Archive(parts, [*summary, *account.notices()], list(origins))
+
+
+def _batches(
+    listed: Sequence[Input], earlier: list[Part], options: Options, account: Account
+) -> Iterator[pl.DataFrame]:
+    """Yield the inputs' posts, each apart from those of the inputs before that it only looks like."""
+    index, recent = Index(), list[Part]()
+    for each in listed:
+        for batch in in_parts(each.batches(options, account)):
+            posts = lookalikes_apart(batch, index, [*earlier, *recent], account)
+            if is_unmarked(posts).any():
+                recent.append(MemoryPart(posts.select("id")))
+            if len(recent) == _JOINED_FILES:
+                earlier, recent = [*earlier, MemoryPart(Archive(recent).read())], []
+            yield posts
 
 
 def _check_some_posts(listed: Sequence[Input], account: Account) -> None:

@@ -142,6 +142,17 @@ def test_the_first_write_adds_checksums(tmp_path):
         torhid.read(tmp_path)
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "removed"])
+def test_damage_after_the_first_reading_shows_before_any_write(suffix, tmp_path):
+    write(tmp_path, [post("1", "hail"), post("2", "sleet")], removed=0)
+    torhid.read(tmp_path)
+    (file,) = tmp_path.glob(f"parts/*.{suffix}")
+    content = file.read_bytes()
+    file.write_bytes(content.replace(b"sleet", b"sweet") if suffix == "parquet" else content[8:])
+    with pytest.raises(TorhidError, match=f"{file.name} is damaged"):
+        torhid.read(tmp_path)
+
+
 @pytest.mark.parametrize("length", [0, 11])
 def test_a_cut_record_of_removals_is_refused(length, tmp_path):
     write(tmp_path, [post("1", "hail"), post("2", "sleet")], removed=0)
@@ -173,3 +184,12 @@ def test_a_line_that_was_decoded_otherwise_is_neither_doubled_nor_restored(lines
     import_posts(path, tmp_path / "whole")
     assert rows(tmp_path / "whole") == rows(path)
     assert import_posts(path, tmp_path / "less").removed == 1
+
+
+@pytest.mark.slow
+def test_a_last_line_whose_end_was_decoded_apart_is_not_doubled(tmp_path):
+    path = tmp_path / "posts.csv"
+    path.write_bytes("text\nsleet\ngrêle ici 🌨".encode()[:-2])
+    write(tmp_path / "archive", [post(None, "sleet"), post(None, "grêle ici ðŸ")])
+    import_posts(path, tmp_path / "archive")
+    assert {row[1] for row in rows(tmp_path / "archive")} == {"sleet", "grêle ici \ufffd"}

@@ -167,3 +167,10 @@ def test_a_folder_skips_what_is_not_posts_and_says_so(tmp_path):
     (tmp_path / "a.csv").write_text("")
     with pytest.raises(TorhidError, match="None of the 2 files"):
         torhid.read(str(tmp_path / "*.csv"))
+
+
+@pytest.mark.parametrize("line", ["later,rain came", "2 dead, 3 hurt", "#fire,help", "2020,a bad year"])
+def test_a_texts_second_line_is_no_post(line, read):
+    archive = read(f"id,text\n1712345678901234567,Smoke\n{line}\n1712345678901234568,Ash\n")
+    assert archive.to_polars()["text"].to_list() == ["Smoke", "Ash"]
+    assert [each.line for each in archive.account.rejected] == [3]

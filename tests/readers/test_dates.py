@@ -110,3 +110,19 @@ def test_the_named_zone_settles_an_abbreviation_with_several_meanings(read):
     assert any("BST" in notice and "--timezone" in notice for notice in read(content).notices)
     found = read(content, timezone="Europe/London").to_polars()["created_at"]
     assert found.dt.to_string("%F %R").to_list() == ["2024-07-01 11:30"] * 3
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "lundi 1er août 2022 à 09h05",
+        "1 août 2022 09:05",
+        "1 de agosto de 2022, 9:05",
+        "Mo., 1. Aug. 2022 um 9.05 Uhr",
+        "1 Ağustos 2022 11:05 +0200",
+        "1 августа 2022 г. в 09:05",
+    ],
+)
+def test_a_months_name_may_be_in_another_language(written, read):
+    (time,) = read(f"text\tdate\nSmoke here\t{written}\n").to_polars()["created_at"]
+    assert f"{time:%F %R}" == "2022-08-01 09:05"

@@ -1,5 +1,6 @@
 """Whatever their ids, posts that differ are never merged."""
 
+import random
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from readers import writers
 
 import torhid
+from torhid.reading import import_posts
 
 LONG = 1_712_345_678_901_234_567
 #: How a row's id may come about, from its number in the file.
@@ -55,10 +57,50 @@ def test_equal_comments_under_different_posts_stay_apart_across_files(tmp_path):
     assert len(torhid.read(tmp_path)) == len(torhid.read([tmp_path, tmp_path])) == 4
 
 
-def test_bare_rows_that_two_files_share_are_counted_and_one_file_keeps_them_all(tmp_path):
-    for name, content in {"a.txt": "Amen\nrain\n", "b.txt": "Amen\nwind\n"}.items():
-        (tmp_path / name).write_text(content)
-    apart = torhid.read(tmp_path)
-    assert len(apart) == 3 and any(each.startswith("1 row has no id, author") for each in apart.notices)
-    (tmp_path / "a.txt").write_text("Amen\nrain\nAmen\nwind\n")
-    assert len(torhid.read(tmp_path)) == 4
+def counts(folder, *files):
+    """Give the number of posts in these files of lines, read together and imported twice by turns."""
+    paths = [folder / f"{number}.txt" for number in range(len(files))]
+    for path, lines in zip(paths, files, strict=True):
+        path.write_text("\n".join(lines))
+    import_posts(paths * 2, folder / "archive")
+    return {len(torhid.read(paths)), len(torhid.read(paths * 2)), len(torhid.read(folder / "archive"))}
+
+
+def test_bare_rows_that_files_share_by_chance_all_stay(tmp_path):
+    files = ["Amen", "Amen", "rain"], ["Amen", "Amen", "wind"], ["hail", "Amen", "rain is over"]
+    assert counts(tmp_path, *files) == {9}
+
+
+@pytest.mark.slow
+def test_days_full_of_the_same_retweets_all_stay(tmp_path):
+    draw = random.Random(0)
+    days = [[f"RT @a: news {n}" for n in draw.sample(range(1000), 200)] for _ in range(2)]
+    assert counts(tmp_path, *days) == {400}
+
+
+LINES = [f"post {number}" for number in range(40)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (LINES, LINES[::-1]),
+        (LINES, LINES[::7]),
+        (LINES[:21], LINES[19:]),
+        (LINES[:3], LINES[::-1]),
+        (LINES[:30], LINES[:10:-1]),
+    ],
+    ids=["sorted", "selected from", "overlapping", "added to and sorted", "overlapping and sorted"],
+)
+def test_files_of_bare_rows_that_overlap_double_nothing(first, second, tmp_path):
+    assert counts(tmp_path, first, second) == {len(LINES)}
+
+
+def test_a_file_that_shared_a_row_by_chance_can_be_added_to(tmp_path):
+    assert counts(tmp_path, ["Amen", "rain"], ["wind", "Amen"], ["wind", "Amen", *LINES]) == {44}
+
+
+@pytest.mark.slow
+def test_many_files_keep_their_own_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("torhid.reading._JOINED_FILES", 2)
+    assert counts(tmp_path, *(["Amen", line] for line in LINES[:5])) == {10}

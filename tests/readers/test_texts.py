@@ -41,8 +41,8 @@ def test_windows_1252_is_read_even_where_it_could_pass_for_utf_8(read):
     assert texts(read(table({"text": each} for each in typed).decode().encode("cp1252"))) == typed
 
 
-def test_a_line_with_a_byte_that_windows_lacks_is_latin_1_as_in_stored_archives(read):
-    assert texts(read(b"text\n\x89\xdb\xcfno\x89\xdb\x9d\nit\x92s\n")) == ["\x89ÛÏno\x89Û\x9d", "it’s"]
+def test_a_byte_that_windows_lacks_changes_no_other(read):
+    assert texts(read(b"text\n\x93no\x94\x9d\nit\x92s\n")) == ["“no”\x9d", "it’s"]
 
 
 def test_a_few_lines_of_windows_1252_among_utf_8_are_read(read):

@@ -5,8 +5,8 @@ read with each set of options that the archive has seen. A row is the post that 
 has exactly that post from those options.
 """
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Protocol
@@ -15,18 +15,15 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import format_1
-from torhid.archive.index import base_id, set_apart
-from torhid.archive.manifest import Manifest
-from torhid.archive.removals import Removals
+from torhid.archive.folder import Folder
+from torhid.archive.index import base_id, in_parts, set_apart
+from torhid.archive.lookalikes import is_unmarked
 from torhid.archive.stored_part import FORMER_IDS, READING
 from torhid.errors import TorhidError
 from torhid.posts import SCHEMA
 from torhid.readers import Account, Options
 from torhid.readers.columns import LINE, TRACE
-from torhid.readers.ids import DERIVED
-
-#: Gives some columns of the posts that have some ids.
-Lookup = Callable[[pl.Series, Mapping[str, pl.DataType]], pl.DataFrame]
+from torhid.readers.options import NoPostsError
 
 _HELD = {**SCHEMA, READING: pl.Int32(), FORMER_IDS: pl.List(pl.String)}
 #: What options change in a post. Hashes of them are compared, so that no text is held in memory.
@@ -36,6 +33,8 @@ _HASHED = [f"{name} hash" for name in _FIELDS]
 _ROW, _TURN = ["line", "turn"], pl.int_range(pl.len()).over("line").alias("turn")
 #: A doubtful match counts if half of this many rows around it match too.
 _NEIGHBOURS = 21
+#: A file whose posts take more memory is read once more in place of being kept.
+_KEPT_BYTES = 500_000_000
 
 
 class File(Protocol):
@@ -60,8 +59,6 @@ def recorded(options: Options) -> dict[str, Any]:
 class Corrections:
     """What importing a file with some options changes in the posts that it gave before.
 
-    `held` looks posts up in the archive, and `columns` are those of its parts.
-
     Attributes
     ----------
     stale : Series
@@ -70,65 +67,68 @@ class Corrections:
         What was noted of them.
     """
 
-    def __init__(
-        self,
-        file: File,
-        options: Options,
-        manifest: Manifest,
-        held: Lookup,
-        removals: Removals,
-        columns: Set[str],
-    ) -> None:
-        self._file, self._options, self._held, self._removals = file, options, held, removals
+    def __init__(self, file: File, options: Options, folder: Folder) -> None:
+        self._file, self._options, self._folder = file, options, folder
         self.stale, self.stale_caveats = pl.Series(dtype=pl.String), Counter[str]()
-        self._present: pl.DataFrame | None = None
         self._rows: pl.DataFrame | None = None
         self._corrected = 0
+        #: The file as it is read now, if it has been and is small enough to keep.
+        self._kept: tuple[list[pl.DataFrame], Account] | None = None
+        # The import itself skips or refuses a file with no posts.
+        with suppress(NoPostsError):
+            self._find_changes()
+
+    def _find_changes(self) -> None:
+        accounts, matches = [], []
+        for options, reading in self._earlier_readings():
+            if (found := self._matches(options, reading, account := Account())) is not None:
+                matches.append(found.with_columns(earlier=len(accounts), is_format_1=reading is None))
+                accounts.append(account)
+        if not matches:
+            return
+        rows = [posts.select("place", "line", *_hashes()) for posts in self._read(self._options, Account())]
+        changed = self._compare(pl.concat(matches), pl.concat(rows).with_columns(_TURN))
+        for number in changed["earlier"].unique():
+            self.stale_caveats += accounts[number].caveats
+
+    def _earlier_readings(self) -> list[tuple[Options, int | None]]:
+        """List the other options that the archive has seen, with their numbers. None is that of format 1."""
+        manifest = self._folder.manifest
         earlier: list[tuple[Options, int | None]] = [
             (Options(**reading), number)
             for number, reading in enumerate(manifest.readings)
-            if reading != recorded(options)
+            if reading != recorded(self._options)
         ]
-        if manifest.from_format_1:
-            likely = format_1.likely_options(options, manifest.caveats, columns, self._other_columns)
-            earlier += [(each, None) for each in likely]
-        accounts = [Account() for _ in earlier]
-        matches = [
-            found.with_columns(earlier=number, is_format_1=each[1] is None)
-            for number, (each, account) in enumerate(zip(earlier, accounts, strict=True))
-            if (found := self._matches(*each, account)) is not None
-        ]
-        if matches and (present := self._present_rows()) is not None:
-            changed = self._compare(pl.concat(matches), present)
-            for number in changed["earlier"].unique():
-                self.stale_caveats += accounts[number].caveats
+        if not manifest.from_format_1:
+            return earlier
+        account = Account()
+        columns = {name: None for batch in self._traced(self._options, account) for name in batch.columns}
+        extra = [name for name in columns if name not in (*SCHEMA, TRACE)]
+        stored = {name for part in self._folder.parts for name in part.columns}
+        likely = format_1.likely_options(self._options, manifest.caveats, account.caveats, stored, extra)
+        return earlier + [(each, None) for each in likely]
+
+    def _traced(self, options: Options, account: Account) -> Iterator[pl.DataFrame]:
+        if options != self._options:
+            yield from self._file.traced(options, account)
+        elif self._kept:
+            account.include(self._kept[1])
+            yield from self._kept[0]
+        else:
+            batches, size = [], 0.0
+            for batch in self._file.traced(options, account):
+                size += batch.estimated_size()
+                batches = [*batches, batch] if size < _KEPT_BYTES else []
+                yield batch
+            self._kept = (batches, account) if batches else None
 
     def _read(self, options: Options, account: Account) -> Iterator[pl.DataFrame]:
-        """Yield the file's posts, each with its `place` and `line`. Note them if the options are today's."""
-        start, summaries = 0, []
-        for batch in self._file.traced(options, account):
+        """Yield the file's posts, each with its `place` and `line`."""
+        start = 0
+        for batch in self._traced(options, account):
             posts = batch.select(pl.selectors.by_name(*SCHEMA, TRACE, require_all=False))
-            posts = posts.with_row_index("place", start).with_columns(line=_lines(batch))
+            yield posts.with_row_index("place", start).with_columns(line=_lines(batch))
             start += posts.height
-            if options == self._options:
-                summaries.append(posts.select("place", "line", *_hashes()))
-            yield posts
-        if summaries:
-            self._present = pl.concat(summaries).with_columns(_TURN)
-
-    def _present_rows(self) -> pl.DataFrame | None:
-        """Give the hashes of each row as it is read now, or None if the import will skip or refuse it."""
-        if self._present is None:
-            with suppress(TorhidError):
-                deque(self._read(self._options, Account()), maxlen=0)
-        return self._present
-
-    def _other_columns(self) -> list[str]:
-        """Name the columns that the file's posts keep beside the schema's."""
-        with suppress(TorhidError):
-            for batch in self._file.traced(self._options, Account()):
-                return [name for name in batch.columns if name not in (*SCHEMA, TRACE)]
-        return []
 
     def _matches(self, options: Options, reading: int | None, account: Account) -> pl.DataFrame | None:
         """Find the rows that, read so, are held or were removed. A `reading` of None is that of format 1."""
@@ -140,7 +140,7 @@ class Corrections:
         lines, found = [], []
         try:
             for posts in self._read(options, account):
-                lines.append(posts.select("line"))
+                lines.append(posts.select("line", had_text=_had_text(posts)))
                 found.append(self._known(guess(posts), reading))
         except TorhidError:
             # Then it was not imported with these options.
@@ -150,6 +150,8 @@ class Corrections:
         rows = pl.concat(lines).with_columns(_TURN)
         known = pl.concat(found).sort("is_doubtful", maintain_order=True)
         is_known = pl.Series(np.isin(np.arange(rows.height), known["place"].to_numpy()), dtype=pl.Float32)
+        # A row that gave no post then says nothing about those around it.
+        is_known = is_known.set(~rows.drop_in_place("had_text") & (is_known == 0), None)
         around = is_known.rolling_mean(_NEIGHBOURS, center=True, min_samples=1).gather(known["place"])
         sure = known.filter(pl.col("id").is_null() | ~pl.col("is_doubtful") | (around >= 0.5))
         return sure.hstack(rows[sure["place"]]).drop("place")
@@ -158,18 +160,19 @@ class Corrections:
         """Give the held post that each guess is, or nulls for one that was removed. Leave out the others."""
         found = self._held_as(guesses, reading)
         others = guesses.filter(~pl.col("place").is_in(found["place"].implode()))
-        # A made-up id is taken only by a removed post.
-        made_up = others["id"].str.starts_with(DERIVED)
-        others = others.filter(~made_up.to_numpy() | self._removals.has("used", others["id"], made_up))
+        clashed = pl.concat(
+            [pl.Series(dtype=pl.String), *(part.ids_set_apart for part in self._folder.parts)]
+        )
+        others = others.filter(pl.col("id").is_in(clashed.implode()))
         set_aside = self._held_as(set_apart(others, pl.repeat(True, others.height, eager=True)), reading)
-        was_removed = self._removals.had_post(guesses)
+        was_removed = self._folder.removals.had_post(guesses)
         if reading is None:
-            was_removed |= format_1.had_id(guesses, self._removals)
+            was_removed |= format_1.had_id(guesses, self._folder.removals)
         removed = guesses.filter(was_removed).select("place", "is_doubtful")
         return pl.concat([found, set_aside, removed], how="diagonal")
 
     def _held_as(self, guesses: pl.DataFrame, reading: int | None) -> pl.DataFrame:
-        held = self._held(guesses["id"], _HELD).filter(pl.col(READING).eq_missing(reading))
+        held = self._folder.held(guesses["id"], _HELD).filter(pl.col(READING).eq_missing(reading))
         pairs = held.join(guesses, on="id", suffix="_guess", maintain_order="right")
         same = format_1.is_guess() if reading is None else format_1.agree(*format_1.GUESSED)
         return pairs.filter(same).select("place", "is_doubtful", "id", FORMER_IDS, *_hashes())
@@ -201,18 +204,19 @@ class Corrections:
         self._rows = pl.concat(fates, how="diagonal").drop_nulls("place")
         return changed
 
-    def applied(self, batches: Iterable[pl.DataFrame], account: Account) -> Iterator[pl.DataFrame]:
+    def applied(self, account: Account) -> Iterator[pl.DataFrame]:
         """Yield the file's posts without the removed ones, and each corrected one with its former ids."""
         start = 0
-        for batch in batches:
+        read = self._traced if self._kept else self._file.batches
+        for batch in in_parts(each.drop(TRACE, strict=False) for each in read(self._options, account)):
             if self._rows is None:
-                yield self._removals.allowed(batch, account)
+                yield self._folder.removals.allowed(batch, account)
                 continue
             places = pl.int_range(start, start := start + batch.height, dtype=pl.UInt32, eager=True)
             fates = places.to_frame("place").join(self._rows, on="place", how="left", maintain_order="left")
             posts = batch.with_columns(fates[FORMER_IDS]).filter(fates["is_removed"].is_null())
             account.removed += batch.height - posts.height
-            posts = self._removals.allowed(posts, account, posts[FORMER_IDS].is_not_null().to_numpy())
+            posts = self._folder.removals.allowed(posts, account, posts[FORMER_IDS].is_not_null().to_numpy())
             self._corrected += posts[FORMER_IDS].count()
             yield posts
 
@@ -230,7 +234,7 @@ class Corrections:
 
 
 def _as_they_are(posts: pl.DataFrame) -> pl.DataFrame:
-    return posts.select("place", *format_1.GUESSED, is_doubtful=False)
+    return posts.select("place", *format_1.GUESSED, is_doubtful=is_unmarked(posts))
 
 
 def _hashes() -> list[pl.Expr]:
@@ -239,6 +243,10 @@ def _hashes() -> list[pl.Expr]:
         pl.when(each.is_not_null()).then(each.hash()).alias(name)
         for each, name in zip(fields, _HASHED, strict=True)
     ]
+
+
+def _had_text(posts: pl.DataFrame) -> pl.Expr:
+    return pl.col(TRACE).struct.field("text").is_not_null() if TRACE in posts.columns else pl.lit(True)
 
 
 def _lines(posts: pl.DataFrame) -> pl.Series:

@@ -5,7 +5,8 @@ removals, are hashes of what they read, so each row is turned into the few posts
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Set
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import product
@@ -36,27 +37,29 @@ _COLUMNS = {
 }
 #: A header was looked for in this many lines.
 _HEADER_LINES = 30
+#: In bytes. The end of a file began at its last letter with an even place.
+_LONGEST_END = 100
 _ID, _TEXT, _TIME, _AUTHOR = map(pl.col, GUESSED[:4])
 
 
 def likely_options(
-    options: Options, caveats: Iterable[str], stored: Set[str], extra: Callable[[], list[str]]
+    options: Options, caveats: Iterable[str], own_caveats: Iterable[str], stored: Set[str], extra: list[str]
 ) -> list[Options]:
     """List the options that a file may have been imported with, which format 1 did not record.
 
-    Only the caveats tell of them, and the `stored` columns beside the file's `extra` ones.
+    Only the archive's caveats and the file's own tell, and the `stored` columns beside its `extra` ones.
     """
     noted = "\n".join(caveats)
     zones = [None if zone == "UTC" else zone for zone in re.findall(r"taken as ([\w/+-]+)\.", noted)]
     likely = [options, Options(), *(replace(options, timezone=zone) for zone in zones)]
-    if "not UTF-8" in noted:
+    if "not UTF-8" in (noted if options.encoding else "".join(own_caveats)):
         # Each line was read as the first of these that fitted it.
         likely += [replace(options, encoding=each) for each in ("utf-8", "cp1252", "latin-1")]
     for option in ("text_column", "id_column", "time_column", "author_column"):
         chosen = getattr(options, option)
         # The column that is chosen now was stored as an extra one, so one that was not stored was chosen.
         if chosen and key(str(chosen)) in {key(name.removeprefix("source_")) for name in stored - {*SCHEMA}}:
-            unstored = [name.removeprefix("source_") for name in extra() if name not in stored]
+            unstored = [name.removeprefix("source_") for name in extra if name not in stored]
             likely += [replace(options, **{option: name}) for name in unstored]  # type: ignore[arg-type]
     return [each for place, each in enumerate(likely) if each not in likely[:place]]
 
@@ -84,10 +87,14 @@ class OldRowGuesser:
             )
             return pl.concat([now, empty, bare]).with_columns(is_own_id=True)
         cells = posts[TRACE].struct.field("cells").struct.unnest()
-        written = unescape(posts[TRACE].struct.field("text"))
-        guessed = [*self._from_cells(now, cells, written), *self._from_lines(now, cells)]
-        guesses = pl.concat(guessed).filter(_TEXT.str.contains(r"\S"))
-        guesses = guesses.unique(["place", *GUESSED], keep="first", maintain_order=True)
+        guesses = pl.concat(
+            [*self._from_cells(now, cells, posts[TRACE].struct.field("text")), *self._from_lines(now, cells)]
+        )
+        if self._options.encoding == "latin-1":
+            guesses = pl.concat([guesses, *_with_end_decoded_apart(guesses)])
+        guesses = guesses.filter(_TEXT.str.contains(r"\S"))
+        if not guesses["place"].is_unique().all():
+            guesses = guesses.unique(["place", *GUESSED], keep="first", maintain_order=True)
         derived = self._derive(guesses.sort("place", maintain_order=True))
         own = posts["id"].gather(derived["place"] - posts["place"][0])
         return derived.with_columns(is_own_id=derived["id"] == own)
@@ -101,17 +108,17 @@ class OldRowGuesser:
         nothing = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
         return next((each for each in found if each is not None and each.count()), nothing)
 
-    def _from_cells(
-        self, now: pl.DataFrame, cells: pl.DataFrame, written: pl.Series
-    ) -> Iterator[pl.DataFrame]:
+    def _from_cells(self, now: pl.DataFrame, cells: pl.DataFrame, raw: pl.Series) -> Iterator[pl.DataFrame]:
         """Yield guesses for all rows, the likeliest first. One that had no id is given none."""
-        taken = ids.as_text(self._cell(cells, "id"))
+        taken, written = ids.as_text(self._cell(cells, "id")), unescape(raw)
         taken = taken.set(taken.str.contains(ids.DAMAGED).fill_null(False), None)
         own = now["id"].set(now["id"].str.starts_with(ids.DERIVED), None)
         author = self._cell(cells, "author").cast(pl.String).str.strip_chars().str.strip_prefix("@")
+        # One address among the ids made all rows Bluesky's, whose entities stayed.
+        escaped = [raw] if now["id"].str.starts_with("at://").any() else []
         choices = {
             "id": [own, taken, own.clear(len(own)) if self._may_be_wrapped else taken],
-            "text": [now["text"], written],
+            "text": [now["text"], written, *escaped],
             "author": [now["author"], author.replace("", None)],
             "created_at": [now["created_at"], *self._times(cells)],
         }
@@ -158,6 +165,18 @@ class OldRowGuesser:
             yield read_times(each, order, self._options.timezone)[0]
         if self._may_be_wrapped or not is_plain:
             yield pl.repeat(None, cells.height, dtype=SCHEMA["created_at"], eager=True)
+
+
+def _with_end_decoded_apart(guesses: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Yield the last row, given as Latin-1, as UTF-8 up to each place: a file's end was decoded by itself."""
+    last = guesses.filter(pl.col("place") == pl.col("place").max())
+    for row, name in product(last.iter_slices(1), ("text", "author")):
+        data = (row[name].item() or "").encode("latin-1", "replace")
+        for cut, encoding in product(
+            range(max(0, len(data) - _LONGEST_END), len(data)), ("cp1252", "latin-1")
+        ):
+            with suppress(UnicodeDecodeError):
+                yield row.with_columns(pl.lit(data[:cut].decode() + data[cut:].decode(encoding)).alias(name))
 
 
 def _distinct(choices: list[pl.Series]) -> list[pl.Series]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torhid.archive.part import PART_SIZE, Part
 from torhid.archive.sameness import COMPARED, differing
 from torhid.readers import Account
-from torhid.readers.ids import DERIVED, content_hashes, hexadecimal
+from torhid.readers.ids import content_hashes, hexadecimal
 from torhid.tokens import spans
 
 #: A table with hundreds of columns gets parts of fewer posts.
@@ -49,17 +49,6 @@ def base_id(ids: pl.Expr) -> pl.Expr:
     return ids.str.replace(r"(?:~[0-9a-f]{16})+$", "")
 
 
-def _note_bare_repeats(repeats: pl.DataFrame, account: Account) -> None:
-    bare = repeats.filter(
-        pl.col("id").str.starts_with(DERIVED), pl.col("author").is_null(), pl.col("created_at").is_null()
-    )
-    account.note(
-        "{n} {row has|rows have} no id, author or time, and the very text of a post that was read before, so "
-        "{it counts as a duplicate|they count as duplicates}. To keep such rows, join their files into one.",
-        bare.height,
-    )
-
-
 class Index:
     """Finds ids in parts. It keeps twelve bytes for each post of each part that is still in use."""
 
@@ -92,8 +81,6 @@ class Index:
         unsure = pl.repeat(True, given, eager=True)
         while unsure.any():
             same, other = self._clashes(posts, unsure, parts)
-            if same.any():
-                _note_bare_repeats(posts.filter(same), account)
             if other.any():
                 posts = set_apart(posts, other)
             posts, unsure = posts.filter(~same), other.filter(~same)

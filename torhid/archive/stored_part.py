@@ -18,6 +18,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_64, xxh3_64_digest
 
+from torhid.archive.index import base_id
 from torhid.archive.part import MemoryPart, Part
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
@@ -33,7 +34,7 @@ _SEAL_BYTES = 8
 
 
 class StoredPart(Part):
-    """A part in a file. It pickles as its path, and holds nothing in memory between calls.
+    """A part in a file. It pickles as its path, and holds no posts in memory between calls.
 
     The file is mapped from the start, so the part stays readable after a writer has merged it into another.
     It is checked whole, since Parquet's own checksums leave out the footer and the pages' headers.
@@ -91,6 +92,12 @@ class StoredPart(Part):
     def columns(self) -> list[str]:
         """The names of all columns in the file."""
         return list(self._metadata.schema.to_arrow_schema().names)
+
+    @cached_property
+    def ids_set_apart(self) -> pl.Series:
+        """The ids that some of its posts came with and did not get, since those named other posts."""
+        ids = pl.col("id")
+        return self.read(["id"]).filter(ids.str.contains("~", literal=True)).select(base_id(ids)).to_series()
 
     def read_stored(self, columns: Sequence[str] | None = None, rows: Rows | None = None) -> pl.DataFrame:
         """Return those of the columns that the file has; by default all, the store's own among them."""

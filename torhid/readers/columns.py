@@ -129,10 +129,13 @@ class Columns:
         ):
             raise NoPostsError.aside(self._reading.name)
 
+    def _all(self, keys: Iterable[str]) -> list[str]:
+        present = (self.by_key[each] for each in keys if each in self.by_key)
+        return [name for name in present if not self._table[name].dtype.is_nested()]
+
     def _first(self, keys: Iterable[str]) -> str | None:
-        present = [self.by_key[each] for each in keys if each in self.by_key]
-        scalar = [name for name in present if not self._table[name].dtype.is_nested()]
-        return next((name for name in scalar if self._table[name].count()), next(iter(scalar), None))
+        names = self._all(keys)
+        return next((name for name in names if self._table[name].count()), next(iter(names), None))
 
     def _chosen(self, role: str) -> str | None:
         wanted: str | None = getattr(self._reading.options, f"{role}_column", None)
@@ -151,15 +154,14 @@ class Columns:
         )
 
     def _named_texts(self) -> list[str]:
-        if name := self._chosen("text") or self._first(self.layout.names("text")):
+        if name := self._chosen("text"):
             return [name]
+        if names := self._all(self.layout.names("text")):
+            return names
         for groups in (TEXT_GROUPS, [(each,) for each in LESSER_TEXTS]):
-            found = [names for group in groups if (names := [n for k in group if (n := self._first([k]))])]
-            if found:
+            if found := list(filter(None, map(self._all, groups))):
                 # Reddit's dumps mix comments, which have a body, with submissions.
-                return list(
-                    dict.fromkeys(filter(None, [*self._unambiguous(found), self._first(["selftext"])]))
-                )
+                return list(dict.fromkeys([*self._unambiguous(found), *self._all(["selftext"])]))
         return []
 
     def _guessed_text(self, by_name: Mapping[str, str | None], allowed: bool) -> str:
@@ -189,11 +191,9 @@ class Columns:
 
     def platform(self, identities: pl.Series) -> str | None:
         """Name the platform of a table that has no column for it, if it shows."""
-        if stated := self._reading.options.platform or self.layout.platform:
-            return stated
+        if self.layout.platform:
+            return self.layout.platform
         identities = identities.gather_every(len(identities) // 1000 + 1)
-        if identities.str.starts_with("at://").any():
-            return "bluesky"
         if any(map(_OTHER_COLUMNS.match, self.by_key)):
             return None
         linked = any(

@@ -12,9 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from torhid.errors import TorhidError
+from torhid.readers import likeness
 from torhid.readers.columns import LINE
 from torhid.readers.headers import Header, find_header
-from torhid.readers.layouts import OWN, key, layout_of
+from torhid.readers.ids import MISSING
+from torhid.readers.layouts import OWN, USUAL, key, layout_of
 from torhid.readers.options import MAX_TEXT, Options, Reading
 from torhid.readers.streams import chunks, text_blocks, whole_lines
 from torhid.spreadsheet import SAFE_ID
@@ -23,6 +25,8 @@ from torhid.spreadsheet import SAFE_ID
 MAX_ROW_LINES = 1_000
 #: The lines over which a text without quotes is put together again.
 MAX_TEXT_LINES = 50
+
+BROKEN_ROW = "it has words in place of an id, as the rest of a broken row would"
 
 _LIKE_AN_ID = re.compile(r"[^\s\d]*\d\S*|\d[\d/.-]+ [\d:]+")
 
@@ -57,10 +61,28 @@ def tables(blocks: Iterable[str], header: Header, reading: Reading) -> Iterator[
         if lines > table.height and not exact:
             # Saving a file with other line ends changes those inside its cells too.
             table = table.with_columns(pl.col(pl.String).str.replace_all(r"\r\n?", "\n"))
+        if header.text == 1 == len(header.names) - 1 and key(header.names[0]) in USUAL["id"]:
+            table = _without_continuations(table, header, reading)
         # A file with no rows still gives one table, for its columns.
         if table.height or not (block or rows):
             yield table
         rows += table.height
+
+
+def _without_continuations(table: pl.DataFrame, header: Header, reading: Reading) -> pl.DataFrame:
+    """Among ids and texts alone, a text's second line passes for a row if it has a comma. Its id tells."""
+    cells = table[header.names[0]]
+    usual = cells.head(likeness.SAMPLE)
+    if header.separator == "\t" or likeness.share(usual, r"^\d+$") < 0.5:
+        return table
+    is_odd = cells.str.contains(r"^\D+$|\S\s+\S|^[#@]")
+    if likeness.share(usual, r"^\d{15,}$") >= 0.5:
+        is_odd |= cells.str.len_bytes() <= len("2026")
+    # In files joined end to end, the header comes again.
+    is_odd = (is_odd & ~cells.is_in([*MISSING, header.names[0]])).fill_null(False)
+    for line in table[LINE].filter(is_odd):
+        reading.reject(line, BROKEN_ROW)
+    return table.filter(~is_odd)
 
 
 def _quickly(text: str, header: Header, line: int) -> tuple[pl.DataFrame, int, str] | None:

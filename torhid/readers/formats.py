@@ -27,6 +27,8 @@ FORMATS = [
     bluesky.EVENT,
     mastodon.STATUS,
     x.WEB,
+    scrapers.YOUTUBE_COMMENT,
+    scrapers.YOUTUBE_VIDEO,
 ]
 
 

@@ -54,9 +54,8 @@ USUAL = {
     ),
     "time": _keys(
         "created_at timestamp_utc created_utc tweet_created_at tweet_created post_created_at post_created "
-        " datetime "
-        "timestamp created published_at posted_at published create_time created_time tweet_date tweet_time "
-        "post_date date_unixtime date time timestamp_ms"
+        "datetime timestamp created published_at posted_at published create_time created_time tweet_date "
+        "tweet_time post_date date_unixtime date time timestamp_ms"
     ),
     "clock": _keys("time"),
     "zone": _keys("timezone tz"),
@@ -64,7 +63,7 @@ USUAL = {
         "screen_name user_screen_name author.username user.username username author_handle user_handle "
         "handle author from_user user author_name author_id user_id commenter from sender sender_name "
         "usuario usuário autor auteur autore utilisateur utente "
-        "nutzer benutzer gebruiker автор 用户昵称 用户名"
+        "nutzer benutzer verfasser gebruiker автор 用户昵称 用户名"
     ),
     "title": _keys("title"),
     "lang": _keys("lang language tweet_language"),
@@ -149,6 +148,12 @@ LAYOUTS = {
         "Vertex_1 Vertex_2 Tweet",
         "x",
         {"text": "Tweet", "id": "Imported_ID", "time": "Tweet_Date_(UTC)", "author": "Vertex_1"},
+    ),
+    "CrowdTangle, Facebook": Layout(
+        "Post_Created URL Message Link_Text", "facebook", {"text": "Message Link_Text Image_Text Link URL"}
+    ),
+    "CrowdTangle, Instagram": Layout(
+        "Post_Created URL Account Description", "instagram", {"text": "Description Title Image_Text URL"}
     ),
     "4CAT": Layout("id timestamp author body", None, {"text": "body", "time": "unix_timestamp timestamp"}),
 }

@@ -1,4 +1,4 @@
-"""The JSON lines of snscrape and Zeeschuimer."""
+"""The JSON lines of snscrape and Zeeschuimer, and the replies of YouTube's API."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -53,5 +53,28 @@ def _zeeschuimer(item: Record) -> Iterator[Post]:
         raise NotImplementedError(f"torhid does not read Zeeschuimer's items from {site}")
 
 
+def _is_youtube_comment(item: Record) -> bool:
+    return any(dig(item, "snippet", name) for name in ("topLevelComment", "textOriginal", "textDisplay"))
+
+
+def _youtube_comments(item: Record) -> Iterator[Post]:
+    """Map a comment, or a thread's first comment and its replies."""
+    for comment in [item["snippet"].get("topLevelComment", item), *(dig(item, "replies", "comments") or ())]:
+        fields = comment["snippet"]
+        text, time = fields.get("textOriginal") or fields["textDisplay"], fields.get("publishedAt")
+        author = fields.get("authorDisplayName", "").removeprefix("@") or None
+        channel = dig(fields, "authorChannelId", "value")
+        yield Post(comment.get("id"), text, time, author, None, "youtube", author_id=channel)
+
+
+def _youtube_video(item: Record) -> Iterator[Post]:
+    fields, identity = item["snippet"], dig(item, "id", "videoId") or item["id"]
+    text = "\n\n".join(filter(None, [fields["title"], fields.get("description")]))
+    time, author = fields.get("publishedAt"), fields["channelTitle"]
+    yield Post(identity, text, time, author, None, "youtube", author_id=fields.get("channelId"))
+
+
+YOUTUBE_COMMENT = Format({"snippet"}, _is_youtube_comment, _youtube_comments)
+YOUTUBE_VIDEO = Format({"snippet"}, lambda item: dig(item, "snippet", "channelTitle"), _youtube_video)
 SNSCRAPE = Format({"_type", "rawContent", "renderedContent"}, _is_snscrape, _snscrape)
 ZEESCHUIMER = Format({"source_platform"}, lambda item: isinstance(item.get("data"), dict), _zeeschuimer)

@@ -36,7 +36,6 @@ _STRAY = re.compile(
     "[\udc80-\udcff](?P<cut>(?<=[\udce0-\udcf0])(?<![a-z][\udce0\udce7-\udce9])[\udc80-\udcbf]+)?"
 )
 _SAMPLED_LINES = 200
-_NOT_WINDOWS = re.compile(rb"[\x81\x8d\x8f\x90\x9d]")
 
 
 def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
@@ -110,9 +109,8 @@ def _western_or_damaged(escaped: str) -> str:
 
 
 def _western(escaped: str) -> str:
-    # The made-up ids of stored posts depend on which lines are taken for Latin-1.
-    lines = escaped.encode("utf-8", "surrogateescape").splitlines(keepends=True)
-    return "".join(line.decode("latin-1" if _NOT_WINDOWS.search(line) else "cp1252") for line in lines)
+    # This codec is ftfy's. It lets through the five bytes that Windows-1252 lacks.
+    return escaped.encode("utf-8", "surrogateescape").decode("sloppy-windows-1252")
 
 
 def decode(data: bytes) -> str:

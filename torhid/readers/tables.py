@@ -10,9 +10,10 @@ import polars as pl
 from torhid.posts import SCHEMA
 from torhid.readers import ids, likeness
 from torhid.readers.columns import LINE, TRACE, Columns
+from torhid.readers.delimited import BROKEN_ROW
 from torhid.readers.entities import unescape
 from torhid.readers.guesses import NO_TITLE
-from torhid.readers.layouts import OWN, UNESCAPED_PLATFORMS, filled, key
+from torhid.readers.layouts import OWN, TEXT_KEYS, UNESCAPED_PLATFORMS, filled, key
 from torhid.readers.options import MAX_TEXT, NoPostsError, Reading, flag
 from torhid.readers.repairs import repaired
 from torhid.readers.table_times import TableTimes
@@ -42,7 +43,8 @@ class TableMapper:
     def __init__(self, reading: Reading, again: Callable[[], Iterable[pl.DataFrame]]) -> None:
         self._reading, self._again = reading, again
         self._times = TableTimes(reading, self._with_columns_again)
-        self._platforms: list[str | None] = []
+        self._told_platform: str | None = None
+        self._has_seen_ids = False
         self.guess_text = True
         self.columns: Columns | None = None
 
@@ -66,12 +68,6 @@ class TableMapper:
             return cells(role).replace("", None) if own else cells(role).str.strip_chars().replace("", None)
 
         identity = self._ids(table, columns)
-        # Told once, so that a short last batch cannot be taken for another platform's.
-        if not self._platforms and identity.count():
-            self._platforms.append(columns.platform(identity))
-        told = self._platforms[0] if self._platforms else columns.platform(identity)
-        stated = self._reading.options.platform if own else told
-        platform = pl.coalesce(word("platform"), pl.lit(stated, pl.String))
         author = columns.named.get("author")
         numbered = author and table[author].dtype.is_float()
         posts = table.select(
@@ -80,20 +76,31 @@ class TableMapper:
             created_at=self._times(table, columns),
             author=ids.as_text(table[author]) if author and numbered else word("author"),
             lang=pl.when(filled(word("lang"))).then(word("lang")),
-            platform=platform if own else _platform_name(platform),
+            platform=self._platform(word("platform"), identity, columns),
             is_retweet=_truth(cells("is_retweet")),
             tags=_tags(table, own),
         )
         if not own:
             posts = self._tidied(posts, table, columns, cells("original"))
         if self._reading.traced:
-            text_cell = pl.coalesce(pl.col(columns.texts).cast(pl.String))
+            usual = [name for name in columns.texts if name == columns.texts[0] or key(name) in TEXT_KEYS]
+            text_cell = pl.coalesce(pl.col(usual).cast(pl.String))
             written = pl.struct(cells=pl.struct(pl.all()), text=text_cell)
             posts = posts.with_columns(table.select(written.alias(TRACE)))
         used = [*columns.used_up, LINE]
         if own or table.schema.get("tags") == SCHEMA["tags"]:
             used += ["tags", *(RESULT_COLUMNS if own else ())]
         return posts.hstack(_extras(table.drop(used, strict=False)))
+
+    def _platform(self, cell: pl.Expr, identity: pl.Series, columns: Columns) -> pl.Expr:
+        stated = cell.fill_null(pl.lit(self._reading.options.platform, pl.String))
+        if columns.layout is OWN:
+            return stated
+        # Told once, so that a short last batch cannot be taken for another platform's.
+        if not self._has_seen_ids:
+            self._told_platform, self._has_seen_ids = columns.platform(identity), identity.count() > 0
+        by_address = pl.when(identity.str.starts_with("at://")).then(pl.lit("bluesky"))
+        return _platform_name(pl.coalesce(stated, by_address, pl.lit(self._told_platform, pl.String)))
 
     def _rows_with_text(self, table: pl.DataFrame, columns: Columns) -> tuple[pl.DataFrame, pl.Series]:
         choices = [pl.col(name).cast(pl.String) for name in columns.texts]
@@ -123,7 +130,7 @@ class TableMapper:
         if name and columns.layout is not OWN:
             worded = identity.str.contains(r"^\D\S*\s+\S")
             if worded.any() and likeness.share(identity.head(100), r"^\d+$") >= 0.5:
-                faults["it has words in place of an id, as the rest of a broken row would"] = worded
+                faults[BROKEN_ROW] = worded
         for reason, faulty in faults.items():
             for line in table[LINE].filter(faulty & is_post):
                 self._reading.reject(line, reason)

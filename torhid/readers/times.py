@@ -1,9 +1,11 @@
 """Times, however they are spelled, as UTC."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -49,6 +51,12 @@ ZONE_HOURS = {
     **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "BRT": -3},
     **{"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
 }
+#: As in "lundi 6 févr. 2023 à 09h05" and "3 de marzo de 2023".
+_WORDED_DATE = re.compile(
+    r"(?:\D*\s)?(?P<day>\d\d?)(?:er|[.º°])?\s(?:de )?(?P<month>[^\W\d]+)\.?,?\s(?:del? )?(?P<year>\d{4})"
+    r"\D*(?:(?P<hour>\d\d?)\s?[:.h]\s?(?P<rest>\d\d.*?)(?: Uhr| uur| h)?)?"
+)
+_LANGUAGES = "cs da de el es fi fr id it nb nl pl pt ro ru sv tr uk"
 _SPREADSHEET_1970 = 25_569
 
 
@@ -186,6 +194,10 @@ def _any_spelling(written: str) -> datetime | None:
 
     if len(written) > 100 or not re.search(r"\d{4}|[a-zA-Z]{3}.+\d\d", written) or _NO_ORDER.search(written):
         return None
+    date = _WORDED_DATE.fullmatch(written)
+    if date and (month := _months().get(date["month"].casefold())):
+        clock = f" {date['hour']}:{date['rest']}" if date["hour"] else ""
+        written = f"{date['year']}-{month:02}-{date['day']:0>2}{clock}"
     try:
         # A missing year, month or day would be taken from the default, and then the two would differ.
         first, second = (
@@ -195,6 +207,22 @@ def _any_spelling(written: str) -> datetime | None:
         return None if first != second else first.astimezone(UTC) if first.tzinfo else first
     except (ValueError, OverflowError, KeyError):
         return None
+
+
+@cache
+def _months() -> dict[str, int]:
+    """Give the number of each month's name in other languages, unless two of them disagree."""
+    from babel.dates import get_month_names
+
+    numbers = defaultdict(set)
+    for language in _LANGUAGES.split():
+        for names in (
+            get_month_names("wide", locale=language),
+            get_month_names("abbreviated", locale=language),
+        ):
+            for number, name in names.items():
+                numbers[name.rstrip(".").casefold()].add(number)
+    return {name: min(each) for name, each in numbers.items() if len(each) == 1}
 
 
 def has_short_dates(written: pl.Series) -> bool:
