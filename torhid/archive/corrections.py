@@ -5,11 +5,11 @@ read with each set of options that the archive has seen. A row is the post that 
 has exactly that post from those options.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 import polars as pl
@@ -34,7 +34,7 @@ _ROW, _TURN = ["line", "turn"], pl.int_range(pl.len()).over("line").alias("turn"
 #: A doubtful match counts if half of this many rows around it match too.
 _NEIGHBOURS = 21
 #: A file whose posts take more memory is read once more in place of being kept.
-_KEPT_BYTES = 500_000_000
+_KEPT_BYTES = 250_000_000
 
 
 class File(Protocol):
@@ -56,6 +56,20 @@ def recorded(options: Options) -> dict[str, Any]:
     return given | ({"header": options.column_names} if options.column_names else {})
 
 
+class _Present:
+    """A file as it is read now: its account and columns, hashes of its `rows`, and its posts if they fit."""
+
+    def __init__(self, account: Account) -> None:
+        self.account, self.columns, self._bytes = account, dict[str, None](), 0.0
+        self.rows, self.batches = list[pl.DataFrame](), list[pl.DataFrame]()
+
+    def add(self, batch: pl.DataFrame, hashes: pl.DataFrame) -> None:
+        self.columns |= dict.fromkeys(batch.columns)
+        self.rows.append(hashes)
+        self._bytes += batch.estimated_size()
+        self.batches = [*self.batches, batch] if self._bytes < _KEPT_BYTES else []
+
+
 class Corrections:
     """What importing a file with some options changes in the posts that it gave before.
 
@@ -72,63 +86,56 @@ class Corrections:
         self.stale, self.stale_caveats = pl.Series(dtype=pl.String), Counter[str]()
         self._rows: pl.DataFrame | None = None
         self._corrected = 0
-        #: The file as it is read now, if it has been and is small enough to keep.
-        self._kept: tuple[list[pl.DataFrame], Account] | None = None
+        self._present: _Present | None = None
         # The import itself skips or refuses a file with no posts.
         with suppress(NoPostsError):
             self._find_changes()
 
     def _find_changes(self) -> None:
-        accounts, matches = [], []
+        accounts, matches = list[Account](), []
         for options, reading in self._earlier_readings():
             if (found := self._matches(options, reading, account := Account())) is not None:
                 matches.append(found.with_columns(earlier=len(accounts), is_format_1=reading is None))
                 accounts.append(account)
-        if not matches:
-            return
-        rows = [posts.select("place", "line", *_hashes()) for posts in self._read(self._options, Account())]
-        changed = self._compare(pl.concat(matches), pl.concat(rows).with_columns(_TURN))
-        for number in changed["earlier"].unique():
-            self.stale_caveats += accounts[number].caveats
+        if matches:
+            changed = self._compare(
+                pl.concat(matches), pl.concat(self._as_read_now().rows).with_columns(_TURN)
+            )
+            for number in changed["earlier"].unique():
+                self.stale_caveats += accounts[number].caveats
 
-    def _earlier_readings(self) -> list[tuple[Options, int | None]]:
-        """List the other options that the archive has seen, with their numbers. None is that of format 1."""
+    def _earlier_readings(self) -> Iterator[tuple[Options, int | None]]:
+        """Yield the options that the file may have had, with their numbers. None is that of format 1."""
         manifest = self._folder.manifest
-        earlier: list[tuple[Options, int | None]] = [
-            (Options(**reading), number)
-            for number, reading in enumerate(manifest.readings)
-            if reading != recorded(self._options)
-        ]
-        if not manifest.from_format_1:
-            return earlier
-        account = Account()
-        columns = {name: None for batch in self._traced(self._options, account) for name in batch.columns}
-        extra = [name for name in columns if name not in (*SCHEMA, TRACE)]
-        stored = {name for part in self._folder.parts for name in part.columns}
-        likely = format_1.likely_options(self._options, manifest.caveats, account.caveats, stored, extra)
-        return earlier + [(each, None) for each in likely]
-
-    def _traced(self, options: Options, account: Account) -> Iterator[pl.DataFrame]:
-        if options != self._options:
-            yield from self._file.traced(options, account)
-        elif self._kept:
-            account.include(self._kept[1])
-            yield from self._kept[0]
-        else:
-            batches, size = [], 0.0
-            for batch in self._file.traced(options, account):
-                size += batch.estimated_size()
-                batches = [*batches, batch] if size < _KEPT_BYTES else []
-                yield batch
-            self._kept = (batches, account) if batches else None
+        for number, reading in enumerate(manifest.readings):
+            if reading != recorded(self._options):
+                yield Options(**reading), number
+        if manifest.from_format_1:
+            yield self._options, None
+            now, stored = self._as_read_now(), {name for part in self._folder.parts for name in part.columns}
+            extra = [name for name in now.columns if name not in SCHEMA]
+            others = format_1.other_options(
+                self._options, manifest.caveats, now.account.caveats, stored, extra
+            )
+            yield from ((each, None) for each in others)
 
     def _read(self, options: Options, account: Account) -> Iterator[pl.DataFrame]:
-        """Yield the file's posts, each with its `place` and `line`."""
-        start = 0
-        for batch in self._traced(options, account):
+        """Yield the file's posts, each with its `place` and `line`. Note them if the options are today's."""
+        start, present = 0, _Present(account)
+        for batch in self._file.traced(options, account):
             posts = batch.select(pl.selectors.by_name(*SCHEMA, TRACE, require_all=False))
-            yield posts.with_row_index("place", start).with_columns(line=_lines(batch))
+            posts = posts.with_row_index("place", start).with_columns(line=_lines(batch))
             start += posts.height
+            if options == self._options:
+                present.add(batch.drop(TRACE, strict=False), posts.select("place", "line", *_hashes()))
+            yield posts
+        if options == self._options:
+            self._present = present
+
+    def _as_read_now(self) -> _Present:
+        if self._present is None:
+            deque(self._read(self._options, Account()), maxlen=0)
+        return cast(_Present, self._present)
 
     def _matches(self, options: Options, reading: int | None, account: Account) -> pl.DataFrame | None:
         """Find the rows that, read so, are held or were removed. A `reading` of None is that of format 1."""
@@ -207,8 +214,11 @@ class Corrections:
     def applied(self, account: Account) -> Iterator[pl.DataFrame]:
         """Yield the file's posts without the removed ones, and each corrected one with its former ids."""
         start = 0
-        read = self._traced if self._kept else self._file.batches
-        for batch in in_parts(each.drop(TRACE, strict=False) for each in read(self._options, account)):
+        batches = self._file.batches(self._options, account)
+        if self._present and self._present.batches:
+            account.include(self._present.account)
+            batches = iter(self._present.batches)
+        for batch in in_parts(batches):
             if self._rows is None:
                 yield self._folder.removals.allowed(batch, account)
                 continue

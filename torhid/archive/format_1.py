@@ -42,10 +42,10 @@ _LONGEST_END = 100
 _ID, _TEXT, _TIME, _AUTHOR = map(pl.col, GUESSED[:4])
 
 
-def likely_options(
+def other_options(
     options: Options, caveats: Iterable[str], own_caveats: Iterable[str], stored: Set[str], extra: list[str]
 ) -> list[Options]:
-    """List the options that a file may have been imported with, which format 1 did not record.
+    """List other options that a file may have been imported with, which format 1 did not record.
 
     Only the archive's caveats and the file's own tell, and the `stored` columns beside its `extra` ones.
     """
@@ -61,7 +61,7 @@ def likely_options(
         if chosen and key(str(chosen)) in {key(name.removeprefix("source_")) for name in stored - {*SCHEMA}}:
             unstored = [name.removeprefix("source_") for name in extra if name not in stored]
             likely += [replace(options, **{option: name}) for name in unstored]  # type: ignore[arg-type]
-    return [each for place, each in enumerate(likely) if each not in likely[:place]]
+    return [each for place, each in enumerate(likely) if place and each not in likely[:place]]
 
 
 class OldRowGuesser:
