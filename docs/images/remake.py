@@ -31,7 +31,7 @@ flood = torhid.expand("#yycflood", datasets.load("timed-pool").archive).subtopic
 
 with TemporaryDirectory() as folder, start_app(folder, SEED) as address, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = open_app(browser, address, viewport={"width": 1280, "height": 900}, device_scale_factor=1.5)
+    page = open_app(browser, address, viewport={"width": 1280, "height": 1200}, device_scale_factor=1.5)
     page.locator(".group:has(.state.in) .choice.accept").first.click()
     settle(page)
     page.locator(".lists .body").evaluate("list => list.scrollTo(0, 0)")

@@ -118,6 +118,20 @@ def test_labels_stay_with_posts_that_are_now_read_better(tmp_path):
     )
     assert Task(folder).relevance(posts_of({"a": "inundação", "b": "wet 🌊 س"})) == {"a": True, "b": False}
 
+    (file := tmp_path / "bytes.csv").write_bytes(b"id,text\nb1,\x89\xdb\xcfno\x89\xdb\x9d\n")
+    folder = write_task(tmp_path / "v", {"b1": "\x89\xdb\xcfno\x89\xdb\x9d"}, {"ana": [("b1", "relevant")]})
+    assert Task(folder).relevance(torhid.read(file)) == {"b1": True}
+
+
+def test_labels_in_a_time_window_stay_with_mended_posts_and_another_window_is_refused(tmp_path):
+    file = tmp_path / "posts.csv"
+    file.write_text("id,text,date\n" + "".join(f"p{day},post {day},2020-01-{day}\n" for day in range(21, 26)))
+    first_read = {"p21": "post 21", "p22": "post 22", "p23": "post 23", "p24": "misread"}
+    folder = write_task(tmp_path / "t", first_read, {"ana": [(post, "relevant") for post in first_read]})
+    assert set(Task(folder).relevance(torhid.read(file, until="2020-01-25"))) == set(first_read)
+    with pytest.raises(TorhidError, match="are not in these posts"):
+        Task(folder).relevance(torhid.read(file, until="2020-01-24"))
+
 
 def first_audit(folder, texts):
     """An audit of the seed's posts, with 32 of them and 48 of the rest. Every label is right."""

@@ -298,11 +298,11 @@ def test_going_on_with_changed_posts_keeps_the_record_and_only_the_labels_of_the
     Path("posts.csv").write_text("id,text\n1,#flood\n2,river\n3,dam\n4,rain\n")
     decide(Explorer("posts.csv", "#flood", method="seed"), labels={"2": True, "3": True, "4": True})
     before = Path("explorations/flood/study.json").read_bytes()
-    Path("posts.csv").write_text("id,text\n1,#flood\n2,river\n3,lunch\n4,rain\n")
+    Path("posts.csv").write_text("id,text\n1,#flood\n2,river\n3,lunch\n")
     explorer = Explorer(study="explorations/flood")
     assert explorer.message["button"] == "Go on with these posts" and "seed" not in explorer.view
     ask(explorer, "agree")
-    assert ids(explorer.topic) == ids(rerun("explorations/flood-2")) == {"1", "2", "4"}
+    assert ids(explorer.topic) == ids(rerun("explorations/flood-2")) == {"1", "2"}
     assert Path("explorations/flood/study.json").read_bytes() == before
 
 

@@ -48,7 +48,12 @@ def find(task: TaskFile, archive: Archive) -> dict[str, int]:
     if 2 * len(found) >= len(task.sample) and is_read_anew(task, archive):
         # The rest have been mended, or were never posts.
         found |= {item: by_id[item] for item in lost if item in by_id and item not in found}
-        lost = []
+        # Under a time window, one that is not found may only lie outside it.
+        lost = (
+            [item for item in lost if item not in found]
+            if {"since", "until"} & archive.options.keys()
+            else []
+        )
     if missing := [item for item in lost if item not in found and item not in by_id]:
         raise TorhidError(
             f"{len(missing):,} of the {len(task.sample):,} posts of the task {task.name} are not in these "
@@ -67,11 +72,10 @@ def find(task: TaskFile, archive: Archive) -> dict[str, int]:
 def is_read_anew(task: TaskFile, archive: Archive) -> bool:
     """Whether an earlier reader drew the task, and these posts are all of files that are unchanged since."""
     drawn, files = (task.folder / TASK_FILE).stat().st_mtime, list(map(Path, archive.origins))
-    whole = files and not {"since", "until"} & archive.options.keys()
     unchanged = all(
         file.exists() and not is_archive(file) and file.stat().st_mtime <= drawn for file in files
     )
-    return bool(_is_earlier(task) and whole and unchanged)
+    return bool(_is_earlier(task) and files and unchanged)
 
 
 def was_corrected(archive: Archive) -> bool:
@@ -103,9 +107,14 @@ def _by_text(task: TaskFile, lost: list[str], archive: Archive, taken: Rows) -> 
 
 
 def _as_first_read(texts: pl.Series) -> Iterator[pl.Series]:
-    """Spell texts as reader 1 may have: without their title, encoded twice, or with R's escapes."""
+    """Spell texts as reader 1 may have: with no title, encoded twice, as Latin-1 or with R's escapes."""
+    import ftfy.bad_codecs  # noqa: F401
+
     yield texts.str.replace(r"^.*\n\n", "")
-    yield pl.Series([text.encode().decode("latin-1") for text in texts], dtype=pl.String)
+    for encoding in ("utf-8", "sloppy-windows-1252"):
+        yield pl.Series(
+            [text.encode(encoding, "replace").decode("latin-1") for text in texts], dtype=pl.String
+        )
     yield pl.Series([re.sub(r"[^\0-\xff]", _r_escape, text) for text in texts], dtype=pl.String)
 
 
