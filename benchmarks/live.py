@@ -253,17 +253,15 @@ def follow_firehose(port, total, marks):
         quarters = [total * share // 4 * 49 // 50 for share in (1, 2, 3, 4)]
 
         def mark(changes):
+            times.append(time.process_time())
             while quarters and follower.status.received >= quarters[0]:
-                memory = psutil.Process().memory_info().rss / 1e6
-                marks.put(
-                    (follower.status.received, time.monotonic() - began, time.process_time() - used, memory)
-                )
+                memory, pause = psutil.Process().memory_info().rss / 1e6, np.diff(times).max()
+                marks.put((follower.status.received, times[-1] - times[0], pause, memory))
                 quarters.pop(0)
             if not quarters:
                 follower.stop(wait=False)
 
-        follower.on_batch = mark
-        began, used = time.monotonic(), time.process_time()
+        follower.on_batch, times = mark, [time.process_time()]
         follower.run()
 
 
@@ -278,9 +276,9 @@ def rate(options):
     reader.start()
     seen = [marks.get(timeout=1_200) for _ in range(4)]
     reader.join()
-    names = ("Posts so far", "Posts a second", "Posts a CPU second", "Memory, MB")
-    table([dict(zip(names, (n, n / wall, n / cpu, memory), strict=True)) for n, wall, cpu, memory in seen])
-    return seen[-1][0] / seen[-1][2] >= RATE and seen[-1][3] <= 1.2 * seen[1][3]
+    names = ("Posts so far", "Posts a CPU second", "Longest refit, CPU seconds", "Memory, MB")
+    table([dict(zip(names, (posts, posts / cpu, *rest), strict=True)) for posts, cpu, *rest in seen])
+    return seen[-1][0] / seen[-1][1] >= RATE and seen[-1][3] <= 1.2 * seen[1][3]
 
 
 def main():

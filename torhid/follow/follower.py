@@ -112,7 +112,7 @@ class Follower:
         self._orders: SimpleQueue[tuple[Term, bool]] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="torhid follow", daemon=True)
         self._ended, self._stopping = threading.Event(), False
-        self._sought_with = self._notices_logged = 0
+        self._sought_with, self._notices_logged = 0, set[str]()
         self._failure: BaseException | None = None
         self.on_batch: Callable[[list[Change]], None] = lambda changes: None
         self.status = self._counted = Status()
@@ -223,7 +223,7 @@ class Follower:
                             self._steer()
                     self._report(batch)
             # The last posts get their second look too.
-            if self._guide.second_look() and not self._stopping:
+            if not self._stopping and self._guide.second_look():
                 self._refit()
         except Stopped:
             pass
@@ -347,9 +347,10 @@ class Follower:
     def _report(self, batch: Batch | None = None) -> None:
         """Log the changes, save the state and publish the status."""
         keywords, writers = self._keywords, self._writers
-        for notice in self.source.notices[self._notices_logged :]:
-            self._note("notice", notice)
-            self._notices_logged += 1
+        for notice in (*self.source.notices, *self._guide.notices):
+            if notice not in self._notices_logged:
+                self._note("notice", notice)
+                self._notices_logged.add(notice)
         changes, keywords.changes = keywords.changes, []
         if changes:
             writers.log(changes)

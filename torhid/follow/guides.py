@@ -1,6 +1,6 @@
 """What a follower asks of its method, and the methods that can follow."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import polars as pl
@@ -19,8 +19,9 @@ from torhid.tokens import Mask, Tokens
 class Guide(Protocol):
     """Sorts a stream's posts and ranks keywords, in bounded memory."""
 
-    @property
-    def settings(self) -> FollowSettings: ...
+    settings: FollowSettings
+    #: What the user should know about what it has learnt last.
+    notices: Sequence[str]
 
     @property
     def seeded(self) -> Tokens:

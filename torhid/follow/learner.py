@@ -1,5 +1,7 @@
 """The thesis's classifier and keyword ranking, learnt from the newest seed posts alone."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -20,6 +22,8 @@ MIN_FACTOR = 3
 
 class Learner:
     """The `Guide` of `tweetretriever`. Only seed posts teach it, so it cannot wander."""
+
+    notices: Sequence[str] = ()
 
     def __init__(self, seed: Query, settings: FollowSettings) -> None:
         self._seed, self.settings = seed, settings

@@ -1,5 +1,6 @@
 """`auto`, fitted again and again on the newest posts of a stream."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from torhid.archive import Archive
 from torhid.copies import wording_keys
 from torhid.expansion import Topic
 from torhid.follow.learner import FEWEST_POSTS
-from torhid.follow.settings import AutoFollowSettings
+from torhid.follow.settings import AutoFollowSettings, FollowSettings
 from torhid.methods.auto import METHOD
 from torhid.methods.auto.crawl import best_terms
 from torhid.methods.auto.settings import AutoSettings
@@ -36,10 +37,12 @@ class Refitter:
     """
 
     def __init__(self, request: Request, settings: AutoFollowSettings, topic: Topic | None) -> None:
-        self._request, self.settings = request, settings
+        self._request = request
         self._seed, self._cutoff = Or.of([request.seed, request.accept]), topic.cutoff if topic else 0.5
         fitted_with = topic.settings if topic else None
         self._fitting = fitted_with if isinstance(fitted_with, AutoSettings) else AutoSettings(settings.model)
+        self.settings: FollowSettings = replace(settings, model=self._fitting.model)
+        self.notices: Sequence[str] = topic.notices if topic else ()
         # A model that cannot be had must stop the run before any post is paid for.
         self._fitting.open_model()
         self._lessons = _untimed(Archive([]))
@@ -90,7 +93,7 @@ class Refitter:
             return None
         finding = METHOD.fit(self._request, posts, self._fitting)
         self._model = Model(METHOD.name, self._request, finding.scorer, self._cutoff)
-        self._fitted = self._counts.copy()
+        self._fitted, self.notices = self._counts.copy(), finding.notices
         terms = best_terms(self._request, posts, finding)
         rank = pl.int_range(1, pl.len() + 1)
         return pl.DataFrame({"term": terms}, {"term": pl.String}).with_columns(
