@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from datetime import timedelta
 from unittest import mock
+from urllib.parse import parse_qs
 
 import numpy as np
 import orjson
@@ -95,7 +96,7 @@ def snowball(seed, archive):
 
 
 def crawl(options):
-    rows, is_met = [], True
+    rows, lead = [], np.zeros(2)
     for name in (*SUBJECT_POOLS, "timed-pool"):
         pool, results = datasets.load(name), defaultdict(list)
         archive = pool.archive
@@ -119,9 +120,9 @@ def crawl(options):
         ours, *rivals = means = [mean(each) for each in results.values()]
         cells = (f"{each['on topic']:,.0f} ({each['precision']:.2f})" for each in means)
         rows.append({"Pool": name, "Read by `auto`": ours["read"], **dict(zip(results, cells, strict=True))})
-        is_met &= ours["on topic"] >= rivals[-1]["on topic"]
+        lead += [ours[name] - rivals[-1][name] for name in ("on topic", "precision")]
     table(rows)
-    return is_met
+    return (lead > 0).all()
 
 
 def kept_by_follower(seed, stream):
@@ -220,8 +221,12 @@ def firehose(texts, total, ports):
     """Serve a Jetstream on the loopback interface, as fast as its reader takes it."""
     from websockets.sync.server import serve
 
+    began = time.time_ns() // 1000
+
     def send(connection):
-        for number in range(total):
+        # Posts are a millisecond apart, and a reader that was cut off goes on from its cursor.
+        cursor = int(parse_qs(connection.request.path).get("cursor", [0])[0])
+        for number in range(max(cursor - began, 0) // 1000, total):
             record = {
                 "text": f"{texts[number % len(texts)]} w{number}",
                 "createdAt": "2026-03-01T00:00:00.000Z",
@@ -234,11 +239,11 @@ def firehose(texts, total, ports):
             }
             if number % 50 == 49:
                 commit |= {"operation": "delete", "rkey": f"unseen{number}"}
-            event = {"did": f"did:plc:{number % 9973}", "time_us": time.time_ns() // 1000, "kind": "commit"}
+            event = {"did": f"did:plc:{number % 9973}", "time_us": began + 1000 * number, "kind": "commit"}
             connection.send(orjson.dumps(event | {"commit": commit}), text=True)
         threading.Event().wait()
 
-    with serve(send, "127.0.0.1", 0, compression=None) as server:
+    with serve(send, "127.0.0.1", 0, compression=None, ping_interval=None) as server:
         ports.put(server.socket.getsockname()[1])
         server.serve_forever()
 
