@@ -76,6 +76,13 @@ def test_algorithm_1_divides_nineteen_gaps_by_twenty():
     assert density.estimate(hourly, parse("rain")) == pytest.approx(len(hourly) * 20 / 19)
 
 
+def test_algorithm_1_looks_back_past_the_start_of_a_period():
+    density = Density(START, START + timedelta(4), moments=4, posts=3)
+    # A post a day, and none on day 4, which still has the pace of the three before it.
+    posts = timed([DAY // 2, DAY * 3 // 2, DAY * 5 // 2])
+    assert density.estimate(posts, parse("rain")) == pytest.approx(1 + 2 / 1 + 3 / 2 + 3 / 2)
+
+
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.integers(-50, 1_050), max_size=40))
 def test_searching_gives_the_estimate_that_all_the_times_give(offsets):

@@ -1,11 +1,13 @@
 """The steps and figures that notebooks 30 to 34 take from van der Veen (2015)."""
 
+from torhid.experiments.claims import weigh_claims
 from torhid.experiments.vanderveen.filters import (
     MEASURES,
     classifier_name,
     cross_validate,
     filter_scores,
 )
+from torhid.experiments.vanderveen.seeds import run_auto, with_corpora
 from torhid.methods.contract import Request
 from torhid.methods.vanderveen.keywords import term_freq
 from torhid.methods.vanderveen.settings import RANKERS, TweetRetrieverSettings
@@ -30,8 +32,11 @@ __all__ = [
     "filter_scores",
     "matched_tokens",
     "plot_venn",
+    "run_auto",
     "seconds",
     "term_freq",
     "train",
     "training_posts",
+    "weigh_claims",
+    "with_corpora",
 ]

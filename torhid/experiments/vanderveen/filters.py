@@ -78,7 +78,7 @@ def cross_validate(
         else:
             scale = gamma or 1 / counts.shape[1]
             model = SVC(kernel="precomputed")
-            seen, unseen = (_squared(kernel[rows][:, train], scale) for rows in (train, test))
+            seen, unseen = (_squared(kernel[rows].take(train, axis=1), scale) for rows in (train, test))
         for name, wanted in classes.items():
             known = wanted[train]
             one_class = known.all() or not known.any()

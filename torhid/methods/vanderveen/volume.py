@@ -20,12 +20,11 @@ from torhid.tokens import Rows
 
 MOMENTS = 24
 POSTS_PER_MOMENT = 20
-_SECOND = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
 class Density:
-    """Algorithm 1: cut a span into periods, and judge each by the gaps between its last few posts."""
+    """Algorithm 1: cut a span into periods, each with the pace of the last few posts before its end."""
 
     since: datetime
     until: datetime
@@ -46,7 +45,7 @@ class Density:
             raise TorhidError(
                 "These posts have no times, so their density cannot be estimated. Use exact counts."
             )
-        until = last + _SECOND
+        until = last + timedelta(seconds=1)
         return cls(first if days is None else until - timedelta(days), until, moments, posts)
 
     def estimate(self, source: Source, query: Query) -> float:
@@ -55,28 +54,28 @@ class Density:
         for moment in range(self.moments, 0, -1):
             # Once a search comes back short it holds every earlier post, which saves the other requests.
             if not exhausted:
-                until = self.since + (self.until - self.since) * moment / self.moments
-                times = seconds(source.search(query, self.posts, self.since, until))
+                times = np.sort(seconds(source.search(query, self.posts, self.since, self._end(moment))))
                 exhausted = len(times) < self.posts
-            total += self._amount(self._periods(times)[moment - 1])
+            total += self._amount(times, moment)
         return total
 
     def of_times(self, times: NDArray[np.float64]) -> float:
         """Give what `estimate` would, from the times in seconds of all matching posts."""
-        return sum(map(self._amount, self._periods(times)))
+        ordered = np.sort(times[times >= self.since.timestamp()])
+        return sum(self._amount(ordered, moment) for moment in range(1, self.moments + 1))
 
-    def _periods(self, times: NDArray[np.float64]) -> list[NDArray[np.float64]]:
-        ordered = np.sort(times)
-        edges = np.linspace(self.since.timestamp(), self.until.timestamp(), self.moments + 1)
-        return np.split(ordered, ordered.searchsorted(edges))[1:-1]
+    def _end(self, moment: int) -> datetime:
+        return self.since + (self.until - self.since) * moment / self.moments
 
-    def _amount(self, times: NDArray[np.float64]) -> float:
-        last = times[-self.posts :]
+    def _amount(self, ordered: NDArray[np.float64], moment: int) -> float:
+        start, end = self._end(moment - 1).timestamp(), self._end(moment).timestamp()
+        last = ordered[: ordered.searchsorted(end)][-self.posts :]
         if len(last) == 0 or last[0] == last[-1]:
-            return float(len(last))
+            # Algorithm 1 would divide by zero.
+            return float(np.count_nonzero(last >= start))
         # As printed, the 19 gaps between 20 posts are divided by 20.
         density = (last[-1] - last[0]) / len(last)
-        return float((self.until - self.since) / _SECOND / self.moments / density)
+        return float((end - start) / density)
 
 
 def seconds(posts: Archive) -> NDArray[np.float64]:
