@@ -25,11 +25,11 @@ from torhid.methods.settings import Settings
 from torhid.posts import Moment
 from torhid.query import QueryLike, parse
 from torhid.reading import read
-from torhid.topic.model import Model, describe
+from torhid.topic.model import Model, request_record
 from torhid.topic.request import (
     check_labelled_posts,
+    checked_decisions,
     checked_request,
-    checked_verdicts,
     seed_posts,
     split_decisions,
     unmatched,
@@ -69,8 +69,8 @@ class Topic(FittedTopic):
         Accepting a term undoes its rejection, and the reverse. `groups` takes some of this topic's `groups`
         in (True) or out (False), or undoes a decision (None). See `torhid.expand` for the others.
         """
-        asked = describe(self.request)
-        new = describe(Request(self.request.seed, parse(exclude), parse(accept), parse(reject)))
+        asked = request_record(self.request)
+        new = request_record(Request(self.request.seed, parse(exclude), parse(accept), parse(reject)))
         for name, opposite in (("accept", "reject"), ("reject", "accept")):
             undone = set(map(_bare, new[opposite]))
             asked[name] = [term for term in asked[name] if _bare(term) not in undone] + new[name]
@@ -78,7 +78,7 @@ class Topic(FittedTopic):
         asked["labels"] |= dict(labels if labels is not None else {})
         del asked["groups"]
         decisions = dict(self.request.groups)
-        for name, kept in checked_verdicts(groups).items():
+        for name, kept in checked_decisions(groups).items():
             wordings = (decisions[name] if name in decisions else self.group(name)).wordings
             decisions = with_decision(decisions, name, wordings, kept)
         return self.refit(replace(checked_request(**asked), groups=decisions))

@@ -18,7 +18,7 @@ from torhid.export.folder import ours
 from torhid.export.results import KIND
 from torhid.methods.contract import Finding, Method
 from torhid.reading import read
-from torhid.topic.model import MODEL_FILE, Model, describe
+from torhid.topic.model import MODEL_FILE, Model, request_record
 from torhid.topic.model import load as load_model
 from torhid.topic.study import ARGUMENTS, checksum_of, load, paths_of, study_file, versions
 from torhid.topic.whereabouts import full_settings, name_of, places
@@ -160,7 +160,7 @@ def _saved_model(study: dict[str, Any], folder: Path) -> Model | None:
     if not (folder / MODEL_FILE).exists():
         return None
     model = load_model(folder)
-    made_for = describe(model.request) | {"cutoff": model.cutoff}
+    made_for = request_record(model.request) | {"cutoff": model.cutoff}
     # With too few seed posts, `auto` left the model of `seed`.
     is_own = model.method in ("auto", "seed") and all(study[name] == each for name, each in made_for.items())
     return model if is_own else None

@@ -14,7 +14,7 @@ import torhid
 from torhid import TorhidError
 from torhid.cli import main
 from torhid.evaluation.audit import Audit
-from torhid.topic.model import describe
+from torhid.topic.model import request_record
 from torhid.widgets import Explorer
 
 HERE = Path(__file__).parent
@@ -78,7 +78,7 @@ def test_a_study_without_its_model_keeps_its_decisions_and_says_that_the_method_
     if model == "of another run":
         Path("thin/model.npz").rename("results/model.npz")
     topic = torhid.rerun("results")
-    assert all(describe(topic.request)[name] == study()[name] for name in DECISIONS)
+    assert all(request_record(topic.request)[name] == study()[name] for name in DECISIONS)
     assert (topic.cutoff, topic.settings.keywords) == (0.6, 20)
     assert says(topic, f"keeps other posts ({len(topic):,} now, {study()['result']['posts']} then)")
     assert says(topic.refine(reject="nicu"), "method auto has changed")

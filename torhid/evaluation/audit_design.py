@@ -20,7 +20,7 @@ from torhid.labels import Task, posts
 from torhid.labels.task_file import NAME_ANOTHER
 from torhid.tokens import Rows
 from torhid.topic import FittedTopic
-from torhid.topic.model import describe
+from torhid.topic.model import request_record
 from torhid.topic.study import changed_settings
 
 #: Each post's hash and stratum. A method fitted without the removed posts would not give the same again.
@@ -153,7 +153,9 @@ def _size(digest: str) -> int:
 
 
 def _describe(topic: FittedTopic, strata: Strata) -> dict[str, Any]:
-    asked = {name: value for name, value in describe(topic.request).items() if value and name != "labels"}
+    asked = {
+        name: value for name, value in request_record(topic.request).items() if value and name != "labels"
+    }
     return {
         "archive": topic.archive.digest(),
         "seed": str(topic.request.seed),

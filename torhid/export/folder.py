@@ -44,7 +44,7 @@ def check(folder: Path, names: Iterable[str], kind: str, inputs: Iterable[str] =
 
 
 @contextmanager
-def replacing(
+def new_set(
     folder: Path, names: Iterable[str], kind: str, study: dict[str, Any], inputs: Iterable[str] = ()
 ) -> Iterator[Path]:
     """Yield an empty folder to write these files in. Once all are written, they replace the earlier set."""

@@ -31,7 +31,7 @@ from torhid.readers.ids import DERIVED
 from torhid.tokens import Rows, Tokens
 from torhid.topic import FittedTopic
 from torhid.topic.groups import WIDER, Group
-from torhid.topic.model import QUERIES, describe
+from torhid.topic.model import QUERIES, request_record
 from torhid.topic.study import record
 
 #: Handles can be guessed, so a short key could be found by trying.
@@ -149,7 +149,7 @@ def pseudonymous(
     )
     decisions = {each.name: _nameless(hidden, each) for each in hidden.grouping if each.decided}
     published = replace(request, groups=decisions)
-    study = record(replace(topic, notices=hidden.notices)) | describe(published)
+    study = record(replace(topic, notices=hidden.notices)) | request_record(published)
     return hidden, study | {"pseudonyms": True, "redacted": published != topic.request}
 
 
@@ -180,7 +180,7 @@ def _archive(named: Archive, pseudonyms: Pseudonyms, keep_columns: Sequence[str]
 
 
 def _request(request: Request, names: dict[str, str], pseudonyms: Pseudonyms) -> Request:
-    asked = describe(request)
+    asked = request_record(request)
     labels = {pseudonyms.of_id(post): label for post, label in request.labels.items()}
     groups = {names[name]: decision for name, decision in request.groups.items()}
     queries: dict[str, Any] = {name: parse(map(pseudonyms.in_text, asked[name])) for name in QUERIES}

@@ -19,7 +19,7 @@ from torhid.plots.network import network_svg
 from torhid.plots.style import svg_of
 from torhid.plots.timeline import plot_timeline, posts_over_time
 from torhid.tokens import Mask, Rows
-from torhid.topic.model import describe
+from torhid.topic.model import request_record
 from torhid.topic.study import changed_settings, paths_of
 from torhid.topic.whereabouts import without_folders
 
@@ -64,7 +64,7 @@ def report_html(
     offered = {each.name: each.default for each in topic.settings.offered()}
     return template.render(
         topic=topic,
-        asked=describe(topic.request),
+        asked=request_record(topic.request),
         settings=offered | changed_settings(topic),
         versions={"torhid": version("torhid"), **topic.finding.versions},
         files=[path.name for path in paths_of(archive)],

@@ -87,7 +87,7 @@ def save(
         *map("{}.svg".format, drawn),
         *[f"{NETWORK}.gexf"] * bool(drawn),
     ]
-    with folders.replacing(folder, [*_names(xlsx, named), *more], KIND, study, inputs) as new:
+    with folders.new_set(folder, [*_names(xlsx, named), *more], KIND, study, inputs) as new:
         tables = {"groups": _flat(topic.groups)}
         tables |= {name: _term_table(getattr(topic, name)) for name in TERM_TABLES}
         tables |= {name: _flat(table) for name, table in described.items()}

@@ -76,7 +76,7 @@ def share(
     naming = [] if account_ids else every_id.filter(every_id.str.contains(NAMING_ID)).to_list()
     withheld = {post: f"withheld-{number}" for number, post in enumerate(naming, 1)}
     public = _public(study, withheld)
-    with folders.replacing(folder, [*tables, STUDY_FILE], "shared files", public) as new:
+    with folders.new_set(folder, [*tables, STUDY_FILE], "shared files", public) as new:
         for name, table in tables.items():
             hidden = cs.by_name("id", require_all=False).replace(withheld)
             write_csv(table.with_columns(hidden), new / name)

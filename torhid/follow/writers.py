@@ -27,7 +27,7 @@ from torhid.reading import read
 from torhid.sources.feed import Batch
 from torhid.sources.ledger import Ledger
 from torhid.tokens import Mask
-from torhid.topic.model import describe
+from torhid.topic.model import request_record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,7 +116,7 @@ def read_topic(folder: Path, request: Request, model: str | None) -> Topic:
     """Fit `auto` on all the posts in a follower's folder, and overrule it where the follower differed."""
     posts = read([folder, folder / NO_MATCH, folder / TRAINING])
     request = replace(request, labels={}, groups={})
-    topic = expand(posts=posts, model=model, **describe(request))
+    topic = expand(posts=posts, model=model, **request_record(request))
     wordings = np.concatenate([wording_keys(part.tokens) for part in posts.parts])
     matched = Store(folder).holds(posts.read(["id"])["id"])
     groups = {

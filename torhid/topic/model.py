@@ -35,7 +35,7 @@ FORMAT_VERSION = 2
 QUERIES = ("seed", "exclude", "accept", "reject")
 
 
-def describe(request: Request) -> dict[str, Any]:
+def request_record(request: Request) -> dict[str, Any]:
     """Write a request as JSON values, under the names that `expand` takes."""
     queries = {name: getattr(request, name) for name in QUERIES}
     listed = {name: list(map(str, Or.members(q))) for name, q in queries.items()}
@@ -48,7 +48,7 @@ def describe(request: Request) -> dict[str, Any]:
 
 
 def recorded_decision(record: Mapping[str, Any]) -> GroupDecision:
-    """Read a decision on a group as `describe` wrote it."""
+    """Read a decision on a group as `request_record` wrote it."""
     wordings = np.frombuffer(b64decode(record["wordings"]), "<u8")
     return GroupDecision.of(bool(record["kept"]), wordings, bool(record.get("with_seed")))
 
@@ -163,7 +163,7 @@ class Model:
             "format_version": FORMAT_VERSION,
             "method": self.method,
             "cutoff": self.cutoff,
-            "request": describe(self.request),
+            "request": request_record(self.request),
             "state": {name: value for name, value in state.items() if name not in arrays},
         }
         with replacing(path) as file:

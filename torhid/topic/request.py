@@ -86,7 +86,7 @@ def _checked_labels(labels: Mapping[str, bool] | None) -> dict[str, bool]:
     return checked
 
 
-def checked_verdicts(groups: Mapping[str, Any] | None) -> dict[str, bool | None]:
+def checked_decisions(groups: Mapping[str, Any] | None) -> dict[str, bool | None]:
     """Check decisions on groups that are given by name."""
     if groups is not None and not hasattr(groups, "items"):
         raise TorhidError("groups must map the names of groups to True (take in) or False (leave out).")
@@ -122,13 +122,13 @@ def split_decisions(
 ) -> tuple[dict[str, GroupDecision], dict[str, bool | None]]:
     """Tell the decisions on groups that a study recorded from those that are given by name."""
     if not isinstance(groups, Mapping):
-        return {}, checked_verdicts(groups)
+        return {}, checked_decisions(groups)
     records = {name: each for name, each in groups.items() if isinstance(each, Mapping)}
     try:
         recorded = {name: recorded_decision(each) for name, each in records.items()}
     except (KeyError, TypeError, ValueError):
         raise TorhidError("The record of the decisions on groups is damaged.") from None
-    return recorded, checked_verdicts({name: each for name, each in groups.items() if name not in records})
+    return recorded, checked_decisions({name: each for name, each in groups.items() if name not in records})
 
 
 def check_labelled_posts(request: Request, archive: Archive) -> None:

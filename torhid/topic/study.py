@@ -15,7 +15,7 @@ from xxhash import xxh3_128
 from torhid.archive import Archive
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
-from torhid.topic.model import MODEL_FILE, describe
+from torhid.topic.model import MODEL_FILE, request_record
 from torhid.topic.topic import FittedTopic
 from torhid.topic.whereabouts import as_seen_from, named_settings, without_paths
 
@@ -47,7 +47,7 @@ def record(topic: FittedTopic, folder: Path | None = None) -> dict[str, Any]:
         "method": topic.method,
         "settings": asdict(topic.settings),
         "cutoff": topic.cutoff,
-        **describe(topic.request),
+        **request_record(topic.request),
         "input": {
             "posts": len(archive),
             "digest": archive.digest(),

@@ -14,7 +14,7 @@ from torhid.methods.contract import GroupDecision, Request
 from torhid.methods.settings import Settings
 from torhid.progress import bar
 from torhid.query import Or, parse
-from torhid.topic.model import describe
+from torhid.topic.model import request_record
 from torhid.topic.request import checked_request
 
 DIRECTIONS = ("accept", "reject", "exclude")
@@ -49,7 +49,7 @@ class Plan:
     @classmethod
     def of(cls, topic: Topic) -> Plan:
         """Return the plan that made a topic."""
-        asked = describe(topic.request)
+        asked = request_record(topic.request)
         terms = {term: direction for direction in DIRECTIONS for term in asked[direction]}
         run = topic.method, asdict(topic.settings), asked["random_state"]
         return cls(asked["seed"], *run, terms, asked["labels"], dict(topic.request.groups), topic.cutoff)
@@ -83,7 +83,7 @@ class Plan:
                 self.method,
                 settings,
             ):
-                asked = self.settings | describe(request)
+                asked = self.settings | request_record(request)
                 return expand(posts=posts, method=self.method, cutoff=self.cutoff, **asked)
             if request != start.request:
                 return start.refit(request).with_cutoff(self.cutoff)

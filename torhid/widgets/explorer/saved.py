@@ -16,7 +16,7 @@ from torhid.errors import TorhidError
 from torhid.expansion import Topic
 from torhid.labels.posts import as_rows
 from torhid.labels.task_file import hash_texts
-from torhid.topic.model import describe
+from torhid.topic.model import request_record
 from torhid.topic.study import STUDY_FILE, load, record, save_study, study_file
 from torhid.widgets.explorer.choices import window_of
 from torhid.widgets.explorer.plan import DIRECTIONS, Members, Plan
@@ -63,7 +63,7 @@ class StudyFolder:
     def _place_for(self, topic: Topic, notes: _Notes) -> Path:
         """Make a folder for a study, unless there is one that holds the very same."""
         self.home.mkdir(parents=True, exist_ok=True)
-        name, study = folder_name(describe(topic.request)["seed"]), None
+        name, study = folder_name(request_record(topic.request)["seed"]), None
         for number in count(1):
             file = self.home / (f"{name}-{number}" if number > 1 else name) / STUDY_FILE
             try:
