@@ -117,6 +117,21 @@ def test_the_network_links_the_seed_to_subtopics_and_those_to_their_terms(subtop
     assert len(graph) > 15 and all(graph.out_degree(hub) >= 4 for hub in hubs)
 
 
+GAUGES = [f"Gauge reading from the waterboard: st{number} at {number} cm #rivertown" for number in range(200)]
+
+
+def test_a_subtopic_that_is_one_template_is_named_by_it(posts):
+    texts = pl.DataFrame({"text": [*posts["text"], *GAUGES]})
+    found = torhid.expand("#rivertown", texts, model=None).subtopics(4).posts
+    (name,) = set(found.loc[found["text"].isin(GAUGES), "subtopic"])
+    assert "gauge" in name or "waterboard" in name
+
+
+def test_a_topic_that_is_one_template_is_left_whole():
+    subtopics = torhid.expand("#rivertown", pl.DataFrame({"text": GAUGES})).subtopics()
+    assert len(subtopics) == 1 and "No term sets any part of it apart" in subtopics.note
+
+
 @pytest.mark.slow
 def test_the_crises_are_told_apart(real_data):
     pool = datasets.load("timed-pool")

@@ -33,6 +33,7 @@ def installed(monkeypatch):
 def test_scripts_without_a_font_give_one_sentence_and_no_warning(installed, caplog):
     with warnings.catch_warnings(action="error", category=UserWarning):
         figure = plot_network(nx.path_graph(LABELS), Figure().add_subplot()).figure
+        figure.suptitle(LABELS[0], weight="bold", family=fonts.families_for(LABELS[0]))
         for kind in ("png", "pdf", "svg"):
             render(figure, kind)
     (sentence,) = [record.message for record in caplog.records if record.levelname == "WARNING"]

@@ -1,6 +1,8 @@
-"""Finding a topic's subtopics, and naming them."""
+"""Finding a topic's subtopics."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from torhid.archive.vectors import vectors_of
 from torhid.copies import first_copies
 from torhid.describe.communities import MOST, Sorter, communities, word_features
+from torhid.describe.naming import named
 from torhid.describe.selection import Selection
 from torhid.describe.subtopics import Subtopics, T
-from torhid.describe.terms import Terms, log_odds
 from torhid.errors import check_whole
 from torhid.meaning import Encoder, Vectors, unit, word_vectors
 from torhid.tokens import Rows
@@ -21,8 +23,6 @@ from torhid.topic.tally import EXAMPLES
 #: How many different posts the sentence model reads, and the most that may be asked for.
 READ, MOST_READ = 15_000, 100_000
 _LEAST_POSTS = 30
-_TERMS, _NAME_TERMS = 8, 3
-_EVERYWHERE = 0.4
 # Typical posts are taken at these ranks of nearness to the centre. The very nearest alone would flatter it.
 _TYPICAL_RANKS = np.linspace(0.01, 0.3, EXAMPLES)
 
@@ -54,7 +54,10 @@ def find_subtopics(topic: T, count: int | None, encoder: Encoder | None, read: i
     typical = [
         _typical(rows[own], vectors[own]) for own in numbers[rows] == np.arange(1, numbers.max() + 1)[:, None]
     ]
-    facts = _named(whole, numbers).with_columns(typical=pl.Series(typical, dtype=pl.List(pl.Int64)))
+    facts = named(whole, numbers).with_columns(typical=pl.Series(typical, dtype=pl.List(pl.Int64)))
+    if count is None and len(facts) > 1 and not facts["telling"].list.len().sum():
+        note = "The topic is left whole. No term sets any part of it apart."
+        return replace(find_subtopics(topic, 1, encoder, read), note=note)
     return Subtopics(topic, numbers, facts, note)
 
 
@@ -91,31 +94,3 @@ def _numbered(whole: Selection, read: Rows, labels: Rows, sorter: Sorter) -> Row
     )
     numbers: Rows = np.argsort(np.argsort(-sizes, kind="stable"))[label] + 1
     return numbers
-
-
-def _named(whole: Selection, numbers: Rows) -> pl.DataFrame:
-    """Find the terms that set each subtopic apart from the others, and name it by the first."""
-    posts = whole.sample.with_columns(number=numbers[whole.sample["row"].to_numpy()])
-    posts = posts.filter(pl.struct("family", "number").is_first_distinct())
-    terms, of_post = Terms.of(posts, whole.seed_words), posts["number"].to_numpy()
-    # What most posts say tells nothing of one part.
-    everywhere = terms.posts(of_post > 0) > _EVERYWHERE * max(len(posts), _LEAST_POSTS)
-    facts: list[tuple[int, str, list[str], list[str], list[str]]] = []
-    for number in range(1, numbers.max() + 1):
-        inside, outside = terms.posts(of_post == number), terms.posts(of_post != number)
-        size = int(np.sum(of_post == number))
-        merit = (
-            np.divide(*log_odds(inside, size, outside, len(posts) - size)) if size < len(posts) else inside
-        )
-        merit = np.where(everywhere, 0, merit)
-        ranked = np.argsort(-merit.round(9), kind="stable")[: np.sum(merit > 0)]
-        ranked = ranked[inside[ranked] > 1]
-        telling, words, hashtags = (
-            [terms.shown[term] for term in terms.varied(among, _TERMS)]
-            for among in (ranked, ranked[~terms.is_tagged[ranked]], ranked[terms.is_tagged[ranked]])
-        )
-        name = ", ".join(telling[:_NAME_TERMS]) or "other posts"
-        name += f" ({number})" * any(name == each[1] for each in facts)
-        facts.append((number, name, telling, words, hashtags))
-    lists = dict.fromkeys(["telling", "words", "hashtags"], pl.List(pl.String))
-    return pl.DataFrame(facts, {"number": pl.Int64, "subtopic": pl.String, **lists}, orient="row")

@@ -88,7 +88,8 @@ def trends(whole: Selection, limit: int) -> pd.DataFrame:
                 .to_list(),
             )
     table = pl.DataFrame([found[term] for term in terms.varied(found, limit)], _COLUMNS, orient="row")
-    nothing = [f"No term changed beyond chance in these {len(posts):,} different posts."] * table.is_empty()
+    among = f"in these {len(posts):,} different posts" if len(posts) > 1 else "since all the posts are alike"
+    nothing = [f"No term changed beyond chance {among}."] * table.is_empty()
     span = [times[0].isoformat(), times[-1].isoformat()]
     return whole.table(
         table.sort("took_off", "faded", maintain_order=True), *nothing, *whole.sampled, span=span

@@ -13,6 +13,9 @@ HOUSE_FONT = "DejaVu Sans"
 #: So does this one, which draws any character as a frame with a sign of its script.
 PLACEHOLDERS = "Last Resort High-Efficiency"
 
+# Many scripts' fonts have no bold. Their regular weight serves, and matplotlib would say so for every size.
+logging.getLogger(font_manager.__name__).addFilter(lambda record: "font weight" not in str(record.msg))
+
 
 def families_for(text: str) -> list[str]:
     """List the house font, then a family for each character that it lacks, and last any `PLACEHOLDERS`.
