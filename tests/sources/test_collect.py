@@ -106,18 +106,32 @@ def test_a_wider_query_does_not_buy_the_narrower_one_again(serve, tmp_path):
     assert len(server.sold) == 180
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_overlapping_queries_and_times_buy_each_post_once(seed, serve, tmp_path):
+@pytest.mark.parametrize(("seed", "shared"), [(0, ""), (1, ""), (2, "-#ad"), (3, "water -#ad")])
+def test_overlapping_queries_and_times_buy_each_post_once(seed, shared, serve, tmp_path):
     chance, terms = random.Random(seed), ["#flood", "#yyc", "river", '"bow park"']
-    posts = invent([" ".join([*chance.sample(terms, 2), f"n{n}"]).replace('"', "") for n in range(150)])
+    words = [[*chance.sample(terms, 2), chance.choice(["water", "water", "#ad", "tea"])] for _ in range(200)]
+    posts = invent([" ".join([*each, f"n{n}"]).replace('"', "") for n, each in enumerate(words)])
     server, everything = serve("x", posts), Archive.of(posts.with_columns(id="text"))
-    for query in [*chance.sample(terms, 4), "#yyc OR river"]:
+    for query in (f"({each}) {shared}" for each in [*chance.sample(terms, 4), "#yyc OR river"]):
         since, until = sorted(chance.sample(posts["created_at"].to_list(), 2))
         window = ["--since", since.isoformat(), "--until", until.isoformat()]
         result = CliRunner().invoke(main, ["collect", query, *arguments("x", server, tmp_path)[2:], *window])
         assert result.exit_code == 0
         assert Store(tmp_path).open().count(query, since, until) == everything.count(query, since, until)
     assert len(server.sold) == len(set(server.sold)) > 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sparing_stored_posts_never_loses_one(seed, serve, tmp_path):
+    chance, terms = random.Random(seed), ["#flood", "#yyc", "river", "tea"]
+    posts = invent([" ".join([*chance.sample(terms, chance.randint(1, 4)), f"n{n}"]) for n in range(100)])
+    server, everything = serve("x", posts), Archive.of(posts.with_columns(id="text"))
+    for _ in range(6):
+        first, second, third = chance.sample(terms, 3)
+        query = f"{first} {chance.choice(['', '-', 'OR '])}{second} {chance.choice(['', '-'])}{third}"
+        since, until = sorted(chance.sample(posts["created_at"].to_list(), 2))
+        found = server.open(archive=tmp_path).search(query, None, since, until)
+        assert len(found) == everything.count(query, since, until)
 
 
 def test_a_stopped_source_asks_for_nothing_more(serve):

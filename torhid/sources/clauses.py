@@ -1,5 +1,6 @@
 """A query as a list of plain clauses, which every service can be asked for in its own way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -51,6 +52,20 @@ def clauses(query: Query) -> list[Clause]:
             clause = Clause(wanted, unwanted)
             found[clause.key] = clause
     return list(found.values())
+
+
+def telltale(stored: Clause, asked: Sequence[Clause]) -> Term | None:
+    """Find a term such that every post of the `asked` clauses which has it is a post of `stored` too.
+
+    >>> from torhid.query import parse
+    >>> stored, *asked = clauses(parse("(#flood river -#ad) OR (#yyc river -#ad)"))
+    >>> print(telltale(stored, asked), telltale(stored, clauses(parse("#yyc river"))))
+    #flood None
+    """
+    if not all(set(stored.unwanted) <= set(clause.unwanted) for clause in asked):
+        return None
+    open_terms = [term for term in stored.wanted if not all(term in clause.wanted for clause in asked)]
+    return (open_terms or stored.wanted)[0] if len(open_terms) <= 1 else None
 
 
 def _expand(query: Query, sign: bool) -> list[list[tuple[Term, bool]]]:

@@ -20,8 +20,8 @@ class Ledger:
     """
 
     def __init__(self, path: Path | None) -> None:
-        # Threads share the connection, and so would share a transaction.
-        self._writing = threading.Lock()
+        # Threads share the connection, and so would share a transaction and see its unfinished writes.
+        self._lock = threading.Lock()
         if path:
             path.parent.mkdir(exist_ok=True)
         try:
@@ -39,19 +39,21 @@ class Ledger:
 
     def get(self, name: str, default: Any = None) -> Any:
         """Return a note."""
-        row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+        with self._lock:
+            row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
         return json.loads(row[0]) if row else default
 
     def put(self, notes: Mapping[str, Any]) -> None:
         """Write all of these notes or, if killed meanwhile, none."""
-        with self._writing, self._db:
+        with self._lock, self._db:
             rows = [(name, json.dumps(value)) for name, value in notes.items()]
             self._db.executemany("REPLACE INTO notes VALUES (?, ?)", rows)
 
     def asked(self) -> list[str]:
         """List the keys that have spans."""
-        names = self._db.execute("SELECT name FROM notes WHERE name GLOB 'spans *' ORDER BY name").fetchall()
-        return [name.removeprefix("spans ") for (name,) in names]
+        with self._lock:
+            names = self._db.execute("SELECT name FROM notes WHERE name GLOB 'spans *'").fetchall()
+        return sorted(name.removeprefix("spans ") for (name,) in names)
 
     def spans(self, key: str) -> list[list[int]]:
         """Return the stored spans, lowest first. No two touch."""
@@ -81,5 +83,5 @@ class Ledger:
 
     def forget_spans(self) -> None:
         """Take nothing as stored."""
-        with self._writing, self._db:
+        with self._lock, self._db:
             self._db.execute("DELETE FROM notes WHERE name LIKE 'spans %'")

@@ -17,7 +17,7 @@ from torhid.query import QueryLike, Term, parse
 from torhid.readers import frame_of
 from torhid.readers.ids import x_time
 from torhid.sources import x_api, x_query
-from torhid.sources.clauses import Clause, clauses
+from torhid.sources.clauses import Clause, clauses, telltale
 from torhid.sources.patience import CROWDED, Patience, Retry
 from torhid.sources.service import DAWN, Ask, Page, Service, iso
 from torhid.sources.settings import XSettings
@@ -183,7 +183,7 @@ class X(Service[XSettings]):
         return low, self._times(low, high)
 
     def _fetch(self, asks: Sequence[Ask], low: int, high: int, wanted: int, cursor: Any) -> Page:
-        low, spare = self._stored_terms(low, high)
+        low, spare = self._stored_terms(asks, low, high)
         query, fitted = x_query.write([ask.clause for ask in asks], self._query_length, spare)
         asks = asks[:fitted]
         if self._is_out_of_reach(high):
@@ -202,15 +202,16 @@ class X(Service[XSettings]):
         kept = x_query.unbarred(Archive.of(frame_of([reply])), [ask.clause for ask in asks])
         return Page(asks, kept.to_polars(), reached, replace(cursor, token=token) if token else None)
 
-    def _stored_terms(self, low: int, high: int) -> tuple[int, list[Term]]:
-        """List the terms whose posts below `high` are stored already, and say how far down that holds."""
+    def _stored_terms(self, asks: Sequence[Ask], low: int, high: int) -> tuple[int, list[Term]]:
+        """List the terms that mark these asks' stored posts below `high`, and say how far down that holds."""
         ledger, terms = self.holdings.ledger, []
         for key in ledger.asked():
-            if isinstance(term := parse(key.removeprefix("search ")), Term):
+            (stored,) = clauses(parse(key.removeprefix("search ")))
+            if term := telltale(stored, [ask.clause for ask in asks]):
                 reach = ledger.reach(key, high)
                 terms += [term] if reach < high else []
                 low = max(low, reach) if reach < high else ledger.next_stored(key, high, low)
-        return low, terms
+        return low, list(dict.fromkeys(terms))
 
     def _buy(self, cursor: _Cursor, wanted: int) -> dict[str, Any] | None:
         """Ask for a page. Return None if the cap or the horizon has moved, so that it is planned afresh."""
