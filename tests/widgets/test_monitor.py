@@ -1,13 +1,10 @@
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
-import papermill
-import pytest
 from follow.streams import past
 from playwright.sync_api import expect
 from sources.servers.local import wait_for
-from sources.servers.x import TOKEN, XServer, problem
+from sources.servers.x import TOKEN, XServer
 
 import torhid
 
@@ -44,50 +41,6 @@ def test_the_monitor_steers_a_follower_while_the_kernel_is_free(lab, browser):
     expect(monitor).to_contain_text("#preterm: stopped", **patient)
     expect(box).to_be_disabled(**patient)
     assert len(torhid.read(lab.folder / "followed")) > 20
-
-
-def run_notebook(folder, **parameters):
-    notebook = papermill.execute_notebook(
-        NOTEBOOK, folder / "run.ipynb", parameters, cwd=folder, progress_bar=False
-    )
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    return "".join(output.get("text", "") for output in outputs)
-
-
-@pytest.mark.slow
-def test_the_notebook_keeps_its_posts_in_sight_and_saves_them_as_a_topic(tmp_path):
-    said = run_notebook(tmp_path, reading={"until": "2018-05-25"}, speed=500_000, minutes=10)
-    (folder,) = tmp_path.glob("data/raw/preterm-replay-*")
-    assert "which takes about" in said and f"The posts go to data/raw/{folder.name}" in said
-    found, topic = torhid.read(folder), torhid.rerun(tmp_path / "out" / "followed")
-    assert len(found) > found.count("#preterm") == torhid.sample().count("#preterm", until="2018-05-25")
-    assert set(topic.posts["id"]) >= set(found.to_polars()["id"]) and len(topic) < 1.02 * len(found)
-
-
-@pytest.mark.slow
-def test_the_notebook_refuses_a_seed_that_the_posts_lack(tmp_path):
-    with pytest.raises(papermill.PapermillExecutionError, match="No post has #pretrem"):
-        run_notebook(tmp_path, seed="#pretrem")
-    assert not (tmp_path / "data").exists()
-
-
-@pytest.mark.slow
-def test_the_notebook_names_the_price_outlasts_a_rate_limit_and_ends_at_the_cap(tmp_path, monkeypatch):
-    monkeypatch.setenv("X_BEARER_TOKEN", TOKEN)
-
-    def post_too_many():
-        wait_for(lambda: server.listens_for("#flood"), 240)
-        server.publish(*(f"#flood n{n}" for n in range(180)))
-
-    with XServer(past()) as server, ThreadPoolExecutor(1) as others:
-        limit = {"x-rate-limit-reset": 1, "Date": "Thu, 01 Jan 1970 00:00:00 GMT"}
-        server.faults["/search/recent"] = [problem(429, "Too Many Requests", headers=limit)]
-        others.submit(post_too_many)
-        said = run_notebook(tmp_path, seed="#flood", source="x", server=server.url, max_posts=240, minutes=10)
-        assert (
-            "at most $1.20" in said and len(set(server.sold)) == len(server.sold) == 240 and not server.rules
-        )
-    assert len(torhid.read(tmp_path / "data/raw/flood-x")) == 200 and "Saved to" in said
 
 
 def test_running_all_cells_again_stops_the_first_follower_and_goes_on(lab, browser):

@@ -19,7 +19,7 @@ from torhid.cli._source import named_values, source_options
     "--replay",
     multiple=True,
     metavar="PATH",
-    help="Play these posts in place of a source; 'sample' is the bundled one. Repeatable.",
+    help="Play these posts in place of a source, or name a corpus, such as 'sample'. Repeatable.",
 )
 @click.option(
     "--speed",
@@ -70,11 +70,13 @@ def command(
 
     import torhid
     from torhid.follow import Follower, Replay
+    from torhid.notebook import is_corpus, open_posts
     from torhid.progress import bar
 
+    names_corpus = len(replay) == 1 and is_corpus(replay[0]) and not Path(replay[0]).exists()
     follower = Follower(
         seeds or torhid.rerun(options["study"], options["posts"] or None, allow_changes=True),
-        source or Replay(torhid.sample() if replay == ("sample",) else list(replay), **timing),
+        source or Replay(open_posts(replay[0] if names_corpus else list(replay)), **timing),
         archive,
         method=options["method"],
         exclude=options["exclude"],
