@@ -39,9 +39,18 @@ def copy_keys(tokens: Tokens) -> Hashes:
     return wordings(tokens).opening
 
 
+def first_of_each(keys: Hashes) -> Rows:
+    """Return the position at which each key first occurs, in order.
+
+    >>> first_of_each(np.array([7, 3, 7, 5], np.uint64)).tolist()
+    [0, 1, 3]
+    """
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
 def first_copies(tokens: Tokens) -> Rows:
     """Return the rows of the posts that are no copy of an earlier one."""
-    return np.sort(np.unique(copy_keys(tokens), return_index=True)[1])
+    return first_of_each(copy_keys(tokens))
 
 
 def wording_keys(tokens: Tokens) -> Hashes:

@@ -25,6 +25,7 @@ from torhid.methods.settings import Settings
 from torhid.posts import Moment
 from torhid.query import QueryLike, parse
 from torhid.reading import read
+from torhid.tokens import Mask
 from torhid.topic.model import Model, request_record
 from torhid.topic.request import (
     check_labelled_posts,
@@ -85,9 +86,7 @@ class Topic(FittedTopic):
 
     def refit(self, request: Request) -> Topic:
         """Fit the same method on the same posts for another request, reusing what work it can."""
-        # torhid's methods learn nothing from groups. One that can revise its terms for them is quick anyway.
-        only_groups = replace(request, groups=self.request.groups) == self.request
-        if only_groups and self.method in methods.NAMES and self.finding.revise is None:
+        if self._has_finding_for(request):
             model = replace(self.model, request=request)
             scores = model.scores(self.archive)
             return replace(self, model=model, scores=scores, earlier_groups=self._seen_groups())
@@ -105,6 +104,14 @@ class Topic(FittedTopic):
             earlier_groups=self._seen_groups(),
             _lasting_notices=self._lasting_notices,
         )
+
+    def _has_finding_for(self, request: Request) -> bool:
+        """Say whether a new fit could add nothing: torhid's methods learn nothing from decisions on groups.
+
+        One that can `revise` its finding lists its terms afresh for them.
+        """
+        only_groups = replace(request, groups=self.request.groups) == self.request
+        return only_groups and self.method in methods.NAMES and self.finding.revise is None
 
     def subtopics(self, count: int | None = None, *, read: int = READ) -> Subtopics[Topic]:
         """Split the posts into subtopics: `count` of them, or as many as they fall into, up to 30.
@@ -261,9 +268,7 @@ def expand(
     request = replace(checked_request(seed, exclude, accept, reject, labels, random_state), groups=recorded)
     source = posts if isinstance(posts, Source) else read(posts)
     if isinstance(source, Archive):
-        topic = _fitted(
-            request, source if client is None else on_cluster(source, client), chosen, options, cutoff
-        )
+        topic = _fitted(request, on_cluster(source, client), chosen, options, cutoff)
     else:
         topic = _gathered(request, Recording(source), chosen, options, cutoff)
     return topic.refine(groups=named) if named else topic
@@ -287,9 +292,8 @@ def _fitted(
             fitted = methods.get("seed")
     finding = earlier.revise(request) if earlier and earlier.revise else None
     finding = finding or fitted.fit(request, archive, settings if fitted is chosen else fitted.settings())
-    return topic_of(
-        Model(fitted.name, request, finding.scorer, cutoff), finding, archive, chosen, settings, notices
-    )
+    model = Model(fitted.name, request, finding.scorer, cutoff)
+    return topic_of(model, finding, archive, seeded, chosen, settings, notices)
 
 
 def _gathered(
@@ -301,7 +305,8 @@ def _gathered(
         )
     finding = chosen.gather(request, recording, settings)
     model, notices = Model(chosen.name, request, finding.scorer, cutoff), tuple(recording.meter.notices)
-    topic = topic_of(model, finding, recording.seen(), chosen, settings, notices)
+    seen = recording.seen()
+    topic = topic_of(model, finding, seen, seed_posts(request, seen), chosen, settings, notices)
     return replace(topic, source=recording.meter.describe(), _lasting_notices=notices)
 
 
@@ -309,11 +314,12 @@ def topic_of(
     model: Model,
     finding: Finding,
     archive: Archive,
+    seeded: Mask,
     method: Method[Any],
     settings: Settings,
     notices: Sequence[str],
 ) -> Topic:
-    """Score an archive with a fitted model."""
+    """Score an archive with a fitted model. `seeded` are its `seed_posts`."""
     topic = Topic(
         method=method.name,
         archive=archive,
@@ -321,7 +327,7 @@ def topic_of(
         settings=settings,
         finding=finding,
         scores=model.scores(archive),
-        seeded=seed_posts(model.request, archive),
+        seeded=seeded,
         notices=(),
         source=None,
         earlier_groups={},

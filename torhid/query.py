@@ -7,7 +7,7 @@ A space or ``AND`` binds tighter than ``OR``, ``-`` negates, and parentheses gro
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -196,31 +196,36 @@ def _parse_text(query: str) -> Query:
                 raise fail("a parenthesis is not closed")
             symbols.pop()
             return inner
-        if symbol in ("AND", "OR", ")"):
-            raise fail(f"a term is missing before {symbol}")
-        if symbol.upper() == "NOT":
-            raise fail(f"write -term in place of {symbol} term, or put the word in quotes")
-        if symbol.upper() in ("AND", "OR"):
-            raise fail(f"write {symbol.upper()} in capitals, or put the word in quotes")
-        if symbol[0] in _QUOTES:
-            if len(symbol) == 1 or symbol[-1] not in _QUOTES:
-                raise fail("a quotation mark is not closed")
-        elif symbol.endswith(",") or re.search(r",[#＃]", symbol):
-            raise fail("join terms with OR for any of them or AND for all, not with commas")
-        elif "*" in symbol or re.match(r"(from|to|lang|is|has|url|since|until):", symbol):
-            raise fail(f"{symbol} uses a wildcard or an operator that queries here do not have")
-        # Weibo writes a hashtag as #topic#.
-        term = _term(re.sub(r"^([#＃][^#＃]+)[#＃]$", r"\1", symbol.strip(_QUOTES)))
-        if not term.tokens:
-            raise fail(f"{symbol} holds no word or hashtag")
-        if symbol[0] in "#＃" and not (term.is_hashtag and term.tokens[0][0] == "#"):
-            raise fail(f"{symbol} is not a hashtag, which has a letter and no punctuation; try it in quotes")
-        return term
+        return _checked_term(symbol, fail)
 
     parsed = alternatives(0)
     if symbols:
         raise fail("a parenthesis is closed but not opened")
     return parsed
+
+
+def _checked_term(symbol: str, fail: Callable[[str], TorhidError]) -> Term:
+    """Read a word, hashtag or phrase, or raise `fail` of what is wrong with it."""
+    if symbol in ("AND", "OR", ")"):
+        raise fail(f"a term is missing before {symbol}")
+    if symbol.upper() == "NOT":
+        raise fail(f"write -term in place of {symbol} term, or put the word in quotes")
+    if symbol.upper() in ("AND", "OR"):
+        raise fail(f"write {symbol.upper()} in capitals, or put the word in quotes")
+    if symbol[0] in _QUOTES:
+        if len(symbol) == 1 or symbol[-1] not in _QUOTES:
+            raise fail("a quotation mark is not closed")
+    elif symbol.endswith(",") or re.search(r",[#＃]", symbol):
+        raise fail("join terms with OR for any of them or AND for all, not with commas")
+    elif "*" in symbol or re.match(r"(from|to|lang|is|has|url|since|until):", symbol):
+        raise fail(f"{symbol} uses a wildcard or an operator that queries here do not have")
+    # Weibo writes a hashtag as #topic#.
+    term = _term(re.sub(r"^([#＃][^#＃]+)[#＃]$", r"\1", symbol.strip(_QUOTES)))
+    if not term.tokens:
+        raise fail(f"{symbol} holds no word or hashtag")
+    if symbol[0] in "#＃" and not (term.is_hashtag and term.tokens[0][0] == "#"):
+        raise fail(f"{symbol} is not a hashtag, which has a letter and no punctuation; try it in quotes")
+    return term
 
 
 def _term(written: str) -> Term:
@@ -235,6 +240,16 @@ def matched_tokens(*queries: Query) -> list[str]:
     """List the tokens that the queries ask for. A word stands for its hashtag too."""
     tokens = [token for query in queries for term in query.terms() for token in term.tokens]
     return [form for token in tokens for form in _forms(token)]
+
+
+def plain_terms(query: Query) -> list[Term]:
+    """List the query's alternatives that are single terms, which every service can negate."""
+    return [each for each in Or.members(query) if isinstance(each, Term)]
+
+
+def bare_names(*queries: Query) -> list[str]:
+    """List the terms that the queries ask for, each hashtag without its sign."""
+    return [term.text.removeprefix("#") for query in queries for term in query.terms()]
 
 
 def _forms(token: str) -> list[str]:

@@ -45,9 +45,9 @@ def families(tokens: Tokens, authors: pl.Series) -> pl.DataFrame:
         inside = (np.bincount(found, minlength=1)[found] >= _LEAST_POSTS)[among]
         family = np.where(inside, firsts[found][among], family)
         kind[inside] = KINDS.index(name)
-    return pl.DataFrame(
-        {"family": _first_of(family + len(keys) * (kind == 3)), "kind": pl.Series(KINDS)[kind]}
-    )
+    # A block of hashtags may begin at the first post of another kind of family.
+    family = _first_of(family + len(keys) * (kind == KINDS.index(TAG_BLOCK)))
+    return pl.DataFrame({"family": family, "kind": pl.Series(KINDS)[kind]})
 
 
 def _first_of(keys: Rows) -> Rows:

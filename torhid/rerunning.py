@@ -20,6 +20,7 @@ from torhid.methods.contract import Finding, Method
 from torhid.reading import read
 from torhid.topic.model import MODEL_FILE, Model, request_record
 from torhid.topic.model import load as load_model
+from torhid.topic.request import seed_posts
 from torhid.topic.study import ARGUMENTS, checksum_of, load, paths_of, study_file, versions
 from torhid.topic.whereabouts import full_settings, name_of, places
 
@@ -109,7 +110,7 @@ def rerun(
         offered = [each.name for each in arguments["method"].settings.offered()]
         settings = {name: settings[name] for name in offered if name in settings}
     if outdated and (model := _saved_model(study, study_file(path).parent)):
-        topic = _restored(study, model, archive if client is None else on_cluster(archive, client), settings)
+        topic = _restored(study, model, on_cluster(archive, client), settings)
     else:
         topic = expand(posts=archive, client=client, **settings | arguments)
     lasting = tuple(notices)
@@ -174,13 +175,12 @@ def _restored(study: dict[str, Any], model: Model, archive: Archive, settings: d
         "These posts come from the model that was saved with the study, because the method auto has changed "
         "since. The terms and groups are listed afresh. A new label or decision on a term fits today's auto."
     )
-    topic = topic_of(model, Finding(model.scorer), archive, METHOD, METHOD.settings.of(settings), [notice])
+    seeded, options = seed_posts(model.request, archive), METHOD.settings.of(settings)
+    topic = topic_of(model, Finding(model.scorer), archive, seeded, METHOD, options, [notice])
     made_by = {name: study["versions"].get(name, first) for name, first in _FIRST_AUTO.items()}
     listed = list_terms(model.request, archive, model.scorer, topic.kept)
-    tables = {
-        name: getattr(listed, name).head(getattr(topic.settings, name)) for name in ("hashtags", "keywords")
-    }
-    finding = replace(listed, versions=made_by, **tables)
+    hashtags, keywords = listed.hashtags.head(options.hashtags), listed.keywords.head(options.keywords)
+    finding = replace(listed, hashtags=hashtags, keywords=keywords, versions=made_by)
     return replace(topic, finding=finding, is_restored=True)
 
 

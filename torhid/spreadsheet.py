@@ -114,34 +114,33 @@ def write_xlsx(
         with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
             # A fixed date, so that the same tables give the same bytes.
             book.set_properties({"created": datetime(2000, 1, 1)})
-            bold = book.add_format({"bold": True})
-            text = book.add_format({"num_format": "@", "valign": "top"})
-            wrapped = book.add_format({"text_wrap": True, "valign": "top"})
             for name, table in tables.items():
-                sheet = book.add_worksheet(name)
-                sheet.freeze_panes(1, 0)
-                sheet.set_row(0, None, bold)
-                widths = list(map(_width, table))
-                for place, title in enumerate(table.columns):
-                    # Excel shows a long text as ##### in a cell of the text format.
-                    style = text if title == "id" or title in (choices or {}) else wrapped
-                    sheet.set_column(place, place, widths[place], style)
-                    _write_text(sheet, 0, place, title)
-                    if choices and title in choices:
-                        listed = {"validate": "list", "source": list(choices[title])}
-                        sheet.data_validation(1, place, table.height, place, listed)
-                by_type = {pl.String(): partial(_write_text, sheet), pl.Boolean(): sheet.write_boolean}
-                writers = [by_type.get(kind, sheet.write_number) for kind in table.dtypes]
-                for row, (lines, values) in enumerate(
-                    zip(_lines(table, widths), table.iter_rows(), strict=True), 1
-                ):
-                    if lines > 1:
-                        sheet.set_row(row, min(lines * _LINE_HEIGHT, _TALLEST_ROW))
-                    for place, value in enumerate(values):
-                        if value is not None:
-                            writers[place](row, place, value)
+                _write_sheet(book, name, table, choices or {})
     except FileCreateError as error:
         raise error.args[0] from None
+
+
+def _write_sheet(book: Any, name: str, table: pl.DataFrame, choices: Mapping[str, Sequence[str]]) -> None:
+    text = book.add_format({"num_format": "@", "valign": "top"})
+    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+    sheet, widths = book.add_worksheet(name), list(map(_width, table))
+    sheet.freeze_panes(1, 0)
+    sheet.set_row(0, None, book.add_format({"bold": True}))
+    for place, title in enumerate(table.columns):
+        # Excel shows a long text as ##### in a cell of the text format.
+        sheet.set_column(place, place, widths[place], text if title == "id" or title in choices else wrapped)
+        _write_text(sheet, 0, place, title)
+        if title in choices:
+            listed = {"validate": "list", "source": list(choices[title])}
+            sheet.data_validation(1, place, table.height, place, listed)
+    by_type = {pl.String(): partial(_write_text, sheet), pl.Boolean(): sheet.write_boolean}
+    writers = [by_type.get(kind, sheet.write_number) for kind in table.dtypes]
+    for row, (lines, values) in enumerate(zip(_lines(table, widths), table.iter_rows(), strict=True), 1):
+        if lines > 1:
+            sheet.set_row(row, min(lines * _LINE_HEIGHT, _TALLEST_ROW))
+        for place, value in enumerate(values):
+            if value is not None:
+                writers[place](row, place, value)
 
 
 def _width(column: pl.Series) -> int:

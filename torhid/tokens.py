@@ -22,6 +22,7 @@ TOKENS_VERSION = 2
 
 Rows = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
 
 
 def spans(starts: Rows, lengths: Rows) -> NDArray[np.int64]:

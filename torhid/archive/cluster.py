@@ -23,8 +23,10 @@ def on_cluster(archive: Archive, client: Any) -> Archive:
     ----------
     archive : Archive
         Best an archive folder, at a path that every worker sees. Posts in memory are sent to the workers.
-    client : distributed.Client
+    client : distributed.Client or None
     """
+    if client is None:
+        return archive
     if not hasattr(client, "submit") or not hasattr(client, "nthreads"):
         raise TorhidError(
             f"client must be a Dask client, such as distributed.Client(address), not {client!r}."

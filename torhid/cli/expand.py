@@ -213,6 +213,7 @@ def _read(posts: tuple[str, ...], **reading: Any) -> Archive:
 def _labels(tasks: tuple[str, ...], archive: Archive) -> dict[str, bool]:
     labels: dict[str, bool] = {}
     for task in tasks:
+        # Only a run with labels pays for this import.
         from torhid.labels import Task
 
         for post, label in Task(task).training_labels(archive).items():

@@ -12,9 +12,9 @@ import polars as pl
 from scipy.special import ndtri
 
 from torhid.describe.selection import Selection
-from torhid.describe.terms import Floats, Terms, log_odds
+from torhid.describe.terms import Terms, log_odds
 from torhid.errors import TorhidError
-from torhid.tokens import Mask
+from torhid.tokens import Floats, Mask
 from torhid.topic import FittedTopic
 
 if TYPE_CHECKING:

@@ -7,15 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from torhid.names import outside_names
 from torhid.text import UNSPACED, is_fragment
-from torhid.tokens import Mask, Rows, Tokens
+from torhid.tokens import Floats, Mask, Rows, Tokens
 from torhid.wording import function_words, written_forms
-
-Floats = NDArray[np.float64]
 
 _LEAST_POSTS = 3
 # A phrase is this share of its first word's uses, times that of its last.

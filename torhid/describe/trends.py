@@ -11,9 +11,9 @@ from scipy.special import xlogy
 
 from torhid.describe.periods import NO_TIMES, without_strays
 from torhid.describe.selection import Selection
-from torhid.describe.terms import Floats, Terms
+from torhid.describe.terms import Terms
 from torhid.errors import check_whole
-from torhid.tokens import Rows
+from torhid.tokens import Floats, Rows
 
 if TYPE_CHECKING:
     import pandas as pd

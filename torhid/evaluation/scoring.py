@@ -15,7 +15,7 @@ import polars as pl
 
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
-from torhid.query import Or, Term, find_terms
+from torhid.query import Or, Term
 from torhid.tokens import Mask
 
 if TYPE_CHECKING:
@@ -79,14 +79,14 @@ def judge_terms(
     """
     names = list(terms)
     known = np.ones(len(archive), bool) if judged is None else judged
-    counts = np.zeros((len(names), 2), int)
-    shares = zip(archive.parts, archive.split(known), archive.split(on_topic & known), strict=True)
-    for part, own_known, own_on_topic in shares:
-        for number, rows in enumerate(find_terms(_terms(names), part.tokens)):
-            counts[number] += own_known[rows].sum(), own_on_topic[rows].sum()
-    table = pl.DataFrame({"term": pl.Series(names, dtype=pl.String), "posts": counts[:, 0]})
+    labelled = [rows[known[rows]] for rows in archive.rows_matching(_terms(names))]
+    table = pl.DataFrame(
+        [(name, len(rows), int(on_topic[rows].sum())) for name, rows in zip(names, labelled, strict=True)],
+        {"term": pl.String, "posts": pl.Int64, "on_topic": pl.Int64},
+        orient="row",
+    )
     return to_pandas(
-        table.with_columns(share=pl.Series(counts[:, 1]) / pl.col("posts")).with_columns(
+        table.select("term", "posts", share=pl.col("on_topic") / pl.col("posts")).with_columns(
             verdict=pl.when(pl.col("posts") < MIN_POSTS)
             .then(pl.lit(UNLABELLED))
             .when(pl.col("share") >= RELEVANT_SHARE)

@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from torhid.spreadsheet import append_csv
+from torhid.topic.topic import best_first
 
 BATCH_SIZE = 250_000
 
@@ -29,11 +30,11 @@ def write_posts(batches: Iterable[pl.DataFrame], folder: Path) -> None:
 def _merged(batches: Iterable[pl.DataFrame], scratch: Path) -> Iterator[pl.DataFrame]:
     """Sort each batch into a file, then take from each file its share of the next best posts."""
     runs, keys = [], []
-    for number, batch in enumerate(map(_best_first, batches)):
+    for number, batch in enumerate(map(best_first, batches)):
         runs.append(scratch / f"{number}.arrow")
         batch.write_ipc(runs[-1], record_batch_size=10_000)
         keys.append(batch.select("score", "id", run=pl.lit(number, pl.UInt32)))
-    order = _best_first(pl.concat(keys))["run"].to_numpy()
+    order = best_first(pl.concat(keys))["run"].to_numpy()
     del keys
     taken = np.zeros(len(runs), int)
     for start in range(0, max(len(order), 1), BATCH_SIZE):
@@ -41,11 +42,7 @@ def _merged(batches: Iterable[pl.DataFrame], scratch: Path) -> Iterator[pl.DataF
         shares = zip(runs, taken.tolist(), counts.tolist(), strict=True)
         # Empty shares stay, so that every batch has the columns of all parts.
         slices = [pl.scan_ipc(run, glob=False).slice(first, count).collect() for run, first, count in shares]
-        yield _best_first(pl.concat(slices, how="diagonal_relaxed"))
+        yield best_first(pl.concat(slices, how="diagonal_relaxed"))
         taken += counts
     for run in runs:
         run.unlink()
-
-
-def _best_first(posts: pl.DataFrame) -> pl.DataFrame:
-    return posts.sort("score", "id", descending=[True, False])

@@ -62,6 +62,7 @@ def report_html(
     archive, counts = topic.archive, posts_over_time(topic)
     tables = {"hashtags": topic.hashtags, "broader": topic.broader, "keywords": topic.keywords}
     offered = {each.name: each.default for each in topic.settings.offered()}
+    timeline = None if counts.empty else svg_of(partial(plot_timeline, counts), *_TIMELINE_FRAME)
     return template.render(
         topic=topic,
         asked=request_record(topic.request),
@@ -74,9 +75,7 @@ def report_html(
         groups=records(topic.groups),
         seed_posts=int((topic.kept & topic.seeded).sum()),
         network=_data_uri(network or network_svg(topic.network)),
-        timeline=None
-        if counts.empty
-        else _data_uri(svg_of(partial(plot_timeline, counts), *_TIMELINE_FRAME)),
+        timeline=timeline and _data_uri(timeline),
         terms={name: (records(table.head(MAX_TERMS)), len(table)) for name, table in tables.items()},
         samples={name: records(posts) for name, posts in samples(topic, SAMPLE).items()},
         **({"described": None} if description is None else _described(description, drawn)),

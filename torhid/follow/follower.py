@@ -26,9 +26,9 @@ from torhid.follow.learner import FEWEST_POSTS
 from torhid.follow.replay import Replay
 from torhid.follow.status import Status
 from torhid.follow.writers import TRAINING, Writers, read_log, read_topic
-from torhid.methods.auto.crawl import plain_terms, searchable
+from torhid.methods.auto.crawl import searchable
 from torhid.methods.background import draw_background, search_background
-from torhid.query import And, Not, Or, Query, QueryLike, Term, parse
+from torhid.query import And, Not, Or, Query, QueryLike, Term, parse, plain_terms
 from torhid.reading import read
 from torhid.sources import open_source
 from torhid.sources.clauses import clauses

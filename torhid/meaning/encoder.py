@@ -23,7 +23,7 @@ from torhid.meaning.files import TOKENIZER, folder_of, weights_in
 from torhid.meaning.runtimes import Runtime, open_runtime
 from torhid.progress import track
 from torhid.stop_words import language_of
-from torhid.tokens import Tokens
+from torhid.tokens import Floats, Tokens
 
 Vectors = NDArray[np.float32]
 
@@ -93,7 +93,7 @@ class Encoder:
         """Say which words are whole in the model's vocabulary, as the common words of its language are."""
         return np.asarray((self.commonness(words) > 0) & (words.str.len_chars() > 1).to_numpy())
 
-    def commonness(self, words: pl.Series) -> NDArray[np.float64]:
+    def commonness(self, words: pl.Series) -> Floats:
         """Say how everyday each word is: 0 if the vocabulary lacks it, and more the earlier it is there."""
         spelled = self._tokenizer.encode_batch(words.to_list(), add_special_tokens=False)
         size = self._tokenizer.get_vocab_size() + 1

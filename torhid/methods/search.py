@@ -17,8 +17,8 @@ def plain_search(archive: Archive, seed: Query, spellings: Sequence[Spelling] | 
 
 
 def _fit(request: Request, archive: Archive, settings: SeedSettings) -> Finding:
-    spellings = find_spellings(archive, request.seed)
-    allowed = [each for each in spellings if each.form not in set(request.reject.terms())]
+    spellings, rejected = find_spellings(archive, request.seed), set(request.reject.terms())
+    allowed = [each for each in spellings if each.form not in rejected]
     scorer = QueryScorer(plain_search(archive, request.seed, allowed))
     return Finding(scorer, companions(request, archive, settings), spellings=spellings)
 

@@ -9,7 +9,7 @@ from torhid.archive import Archive, Part, Recording
 from torhid.methods.contract import Finding, Method, Request, ranking
 from torhid.methods.matching import QueryScorer
 from torhid.methods.settings import Settings, setting
-from torhid.query import And, Not
+from torhid.query import And, Not, bare_names
 from torhid.tokens import Rows
 
 
@@ -34,7 +34,7 @@ def _hashtag_counts(part: Part, rows: Rows) -> pl.DataFrame:
 def companions(request: Request, archive: Archive, settings: SeedSettings) -> pl.DataFrame:
     """Rank the other hashtags of the seed's posts by the share of those posts that have them."""
     rows = np.flatnonzero(archive.mask(And.of([request.seed, Not(request.exclude)])))
-    own = [term.text.removeprefix("#") for query in (request.seed, request.reject) for term in query.terms()]
+    own = bare_names(request.seed, request.reject)
     counts = hashtag_counts(archive, rows).filter(~pl.col("hashtags").is_in(own)).head(settings.hashtags)
     return ranking(("#" + counts["hashtags"]).to_list(), (counts["count"] / len(rows)).to_list())
 

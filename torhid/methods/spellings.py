@@ -1,5 +1,6 @@
 """The other ways in which an archive's posts write a seed."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
@@ -34,10 +35,9 @@ class Spelling(NamedTuple):
 
 def find_spellings(archive: Archive, seed: Query) -> list[Spelling]:
     """List the forms of the seed's terms that the archive has, the commonest first."""
-    posts: dict[Spelling, int] = {}
+    posts = Counter[Spelling]()
     for found in archive.map(partial(_in_part, list(dict.fromkeys(seed.terms()))), title="Finding spellings"):
-        for spelling, count in found.items():
-            posts[spelling] = posts.get(spelling, 0) + count
+        posts.update(found)
     return sorted(posts, key=lambda each: (-posts[each], each.form.text, each.term.text))
 
 
@@ -74,9 +74,9 @@ def _forms(term: Term, vocabulary: pl.DataFrame) -> dict[Term, Kind]:
     # In a script without spaces, a hashtag's word is several tokens.
     forms: dict[Term, Kind] = dict.fromkeys(parse(f'"{term.text.lstrip("#@")}"').terms(), "same")
     numbers = [f"{name}s", f"{name}es", *([name[:-1]] if name.endswith("s") else [])]
-    for kind, letters in [("same", name), *(("plural", each) for each in numbers)]:
+    for letters in (name, *numbers):
         for form in _written(letters, vocabulary):
-            forms.setdefault(form, "same" if kind == "same" else "plural")
+            forms.setdefault(form, "same" if letters == name else "plural")
     for token in _close(name, vocabulary):
         forms.setdefault(Term.of(token), "close")
     # A word matches its hashtag too.

@@ -1,9 +1,8 @@
 """Positions for a network's nodes, with no randomness and no two boxes touching."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from torhid.tokens import Floats
 
 _ROUNDS = 150
 _GRID = 3.0

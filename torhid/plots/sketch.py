@@ -14,7 +14,7 @@ from matplotlib.textpath import text_to_path
 from torhid.plots import placement
 from torhid.plots.fonts import families_for
 from torhid.plots.style import COLOURS, INK
-from torhid.tokens import Mask
+from torhid.tokens import Floats, Mask
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -157,7 +157,7 @@ def _node(term: str, fact: dict[str, Any], size: float, largest: float, colours:
     )
 
 
-def _weights(graph: nx.Graph[str], terms: list[str]) -> placement.Floats:
+def _weights(graph: nx.Graph[str], terms: list[str]) -> Floats:
     number = {term: index for index, term in enumerate(terms)}
     weights = np.zeros((len(terms), len(terms)))
     for one, other, weight in graph.edges(terms, data="weight", default=1):
@@ -166,7 +166,7 @@ def _weights(graph: nx.Graph[str], terms: list[str]) -> placement.Floats:
     return np.maximum(weights, weights.T)
 
 
-def _strongest(weights: placement.Floats) -> Mask:
+def _strongest(weights: Floats) -> Mask:
     ranks = np.argsort(np.argsort(-weights, axis=1, kind="stable"), axis=1)
     chosen = (ranks == 0) & (weights > 0)
     return np.asarray(chosen | chosen.T)

@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, hstack
 
-from torhid.archive import Archive, Part
+from torhid.archive import Archive
 from torhid.copies import first_copies
 from torhid.errors import TorhidError
 from torhid.methods.contract import Request
 from torhid.names import outside_names
-from torhid.query import And, Not, Or, Query, Term, find_terms
+from torhid.query import And, Not, Or, Query, Term, bare_names
 from torhid.stop_words import stop_words_of_any_language
 from torhid.text import is_fragment
-from torhid.tokens import Mask, Tokens
+from torhid.tokens import Mask, Rows, Tokens
 from torhid.topic.written import as_written, forms_in
 from torhid.wording import MARKERS
 
@@ -52,12 +50,21 @@ def _written(clauses: Sequence[Query], exclude: Query) -> Query:
     return And.of([Or.of(clauses), *map(Not, Or.members(exclude))])
 
 
-def _holders(terms: Sequence[Term], part: Part) -> csr_array:
-    found = find_terms(terms, part.tokens)
-    starts = np.cumsum([0, *map(len, found)])
-    return csr_array(
-        (np.ones(starts[-1], np.float32), np.concatenate(found), starts), (len(terms), len(part))
-    )
+def _candidates(archive: Archive, terms: list[Term], paired: int) -> tuple[list[Query], list[Rows]]:
+    """List each term, then each pair of the first `paired` terms, and the rows that each of those matches."""
+    candidates: list[Query] = list(terms)
+    holders = archive.rows_matching(terms)
+    for one, other in combinations(range(paired), 2):
+        candidates.append(And.of([terms[one], terms[other]]))
+        holders.append(np.intersect1d(holders[one], holders[other], assume_unique=True))
+    return candidates, holders
+
+
+def _usable(listed: Sequence[str], request: Request) -> list[Term]:
+    """Leave out the terms with a retweet mark, and those that were rejected as a word or as a hashtag."""
+    named = [Term.named(name) for name in listed if set(MARKERS).isdisjoint(name.removeprefix("#").split())]
+    rejected = bare_names(request.reject)
+    return [each for each in named if each.text.removeprefix("#") not in rejected]
 
 
 def _common_words(archive: Archive, rows: Mask, request: Request) -> list[Term]:
@@ -118,27 +125,17 @@ def compose(
 
     _check_length(max_length, length(clauses))
     common = _common_words(archive, kept & ~matched, request)
-    marks = set(MARKERS)
-    named = [Term.named(name) for name in listed if marks.isdisjoint(name.removeprefix("#").split())]
-    rejected = {term.text.removeprefix("#") for term in request.reject.terms()}
-    terms = list(
-        dict.fromkeys([*common, *(each for each in named if each.text.removeprefix("#") not in rejected)])
-    )
+    terms = list(dict.fromkeys([*common, *_usable(listed, request)]))
     if terms:
-        held = hstack(list(archive.map(partial(_holders, terms))), format="csr")
-        candidates: list[Query] = list(terms)
-        holders = [held.indices[held.indptr[row] : held.indptr[row + 1]] for row in range(len(terms))]
-        for one, other in combinations(range(len(common)), 2):
-            candidates.append(And.of([terms[one], terms[other]]))
-            holders.append(np.intersect1d(holders[one], holders[other], assume_unique=True))
+        candidates, holders = _candidates(archive, terms, len(common))
         taken = matched | archive.mask(request.exclude)
         right, size = (matched & kept).sum(), matched.sum()
         wanted = _RECALL_WEIGHT**2 * kept.sum()
+        cost = np.array([len(f" OR {each}") + 2 * isinstance(each, And) for each in candidates])
         while True:
             holders = [rows[~taken[rows]] for rows in holders]
             hits, added = np.array([[kept[rows].sum(), len(rows)] for rows in holders]).T
             gain = (right + hits) / (wanted + size + added) - right / (wanted + size)
-            cost = np.array([len(f" OR {each}") + 2 * isinstance(each, And) for each in candidates])
             ranked = (each for each in np.argsort(-gain / cost, kind="stable") if gain[each] > _LEAST_GAIN)
             fitting = (each for each in ranked if length([*clauses, candidates[each]]) <= max_length)
             if (best := next(fitting, None)) is None:
@@ -148,8 +145,6 @@ def compose(
             right, size = right + hits[best], size + added[best]
     query = _written(clauses, request.exclude)
     matched = archive.mask(query)
-    agreed = int((matched & kept).sum())
-    posts = int(matched.sum())
-    return TopicQuery(
-        str(as_written(query, forms)), agreed / max(1, posts), agreed / max(1, int(kept.sum())), posts
-    )
+    agreed, posts = int((matched & kept).sum()), int(matched.sum())
+    precision, recall = agreed / max(1, posts), agreed / max(1, int(kept.sum()))
+    return TopicQuery(str(as_written(query, forms)), precision, recall, posts)

@@ -9,7 +9,6 @@ from warnings import catch_warnings
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
@@ -18,7 +17,7 @@ from torhid.copies import Hashes, first_copies, wording_keys
 from torhid.meaning import Vectors, unit, word_vectors
 from torhid.methods.contract import Meanings
 from torhid.text import is_fragment
-from torhid.tokens import Rows, Tokens
+from torhid.tokens import Floats, Rows, Tokens
 from torhid.wording import function_words, written_forms
 
 LEAST_POSTS = 5
@@ -89,7 +88,6 @@ def _subject_words(tokens: Tokens) -> Tokens:
 
 
 def _k_means(points: Vectors, count: int, random_state: int) -> Rows:
-
     from scipy.cluster.vq import kmeans2
 
     # It warns of a cluster that ends up empty, which only means one group fewer.
@@ -98,7 +96,7 @@ def _k_means(points: Vectors, count: int, random_state: int) -> Rows:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def _word_centres(tokens: Tokens, labels: Rows) -> tuple[pl.Series, NDArray[np.float64]]:
+def _word_centres(tokens: Tokens, labels: Rows) -> tuple[pl.Series, Floats]:
     """Return the words, and how much each points to each cluster."""
     holds = tokens.counts().sign()
     member = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
@@ -108,7 +106,7 @@ def _word_centres(tokens: Tokens, labels: Rows) -> tuple[pl.Series, NDArray[np.f
     return tokens.vocabulary, np.round(centres.T * 1e4)
 
 
-def _nearest(words: pl.Series, centres: NDArray[np.float64], part: Part, rows: Rows) -> Rows:
+def _nearest(words: pl.Series, centres: Floats, part: Part, rows: Rows) -> Rows:
     tokens = part.tokens.take(rows)
     places = tokens.vocabulary.replace_strict(words, range(len(words)), default=-1, return_dtype=pl.Int64)
     weights = np.vstack([centres, np.zeros(centres.shape[1])])[places.to_numpy()]
@@ -121,9 +119,8 @@ def gists(archive: Archive, sets: Sequence[Rows], random_state: int) -> Iterator
     drawn = [archive.shuffled(rows, random_state, _DESCRIBED_FROM) for rows in sets]
     rows = np.concatenate([*drawn, archive.shuffled(None, random_state, _CONTRAST)])
     every = archive.tokens(rows)
-    words, holds = _word_holders(
-        _subject_words(every.without(every.vocabulary.filter(is_fragment(every.vocabulary))))
-    )
+    whole_words = every.without(every.vocabulary.filter(is_fragment(every.vocabulary)))
+    words, holds = _word_holders(_subject_words(whole_words))
     usual = (holds.sum(axis=0) + 1) / len(rows)
     forms = written_forms(archive.read(["text"], rows[: sum(map(len, drawn))])["text"])
     shown = dict(forms.select("token", "shown").iter_rows())
@@ -145,6 +142,5 @@ def _word_holders(tokens: Tokens) -> tuple[pl.Series, csr_array]:
     names = tokens.vocabulary.str.strip_prefix("#")
     words = names.unique().sort()
     places = np.arange(len(names)), words.search_sorted(names).to_numpy()
-    return words, (
-        tokens.counts() @ csr_array((np.ones(len(names)), places), (len(names), len(words)))
-    ).sign()
+    word_of = csr_array((np.ones(len(names)), places), (len(names), len(words)))
+    return words, (tokens.counts() @ word_of).sign()

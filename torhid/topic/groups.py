@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from torhid.archive import Archive
-from torhid.copies import Hashes
-from torhid.methods.contract import Finding, Scores
+from torhid.copies import Hashes, first_of_each
+from torhid.methods.contract import Finding, Request, Scores
 from torhid.query import Term
 from torhid.tokens import Mask, Rows
-from torhid.topic.clusters import LEAST_POSTS, clusters, gists, wordings_of
+from torhid.topic.clusters import LEAST_POSTS, Gist, clusters, gists, wordings_of
 from torhid.topic.model import Model
 
 #: Groups of doubtful posts, at most. The sure ones make `_SURE_GROUPS` more.
@@ -54,38 +54,44 @@ def find_groups(archive: Archive, model: Model, finding: Finding, scores: Scores
     wordings = wordings_of(archive, rows)
     # All posts without words have the wording 0, so a decision on one would move every bare link and mention.
     rows, wordings = rows[wordings != 0], wordings[wordings != 0]
+    # Misses are shown in step with what was found, the seed's own posts included.
+    misses = (3 * len(np.unique(wordings[kept[rows]])) + int((kept & ~free).sum())) // 2
+    sets = _sets(archive, rows, wordings, scores[rows], kept[rows], misses, finding, request.random_state)
+    return [
+        *_undecided(archive, request, list(sets), rows, wordings, kept),
+        *_decided(archive, request, rows, wordings),
+    ]
+
+
+def _undecided(
+    archive: Archive, request: Request, sets: list[tuple[str, Rows]], rows: Rows, wordings: Hashes, kept: Mask
+) -> Iterator[Group]:
+    """Name each set as a whole, and make a group of those of its posts that no decision holds."""
     decided = np.zeros(len(rows), bool)
     for decision in request.groups.values():
         decided |= np.isin(wordings, decision.wordings)
-    # Misses are shown in step with what was found, the seed's own posts included.
-    misses = (3 * len(np.unique(wordings[kept[rows]])) + int((kept & ~free).sum())) // 2
-    drawn = list(
-        _sets(archive, rows, wordings, scores[rows], kept[rows], misses, finding, request.random_state)
-    )
-    names, groups = set[str](), []
-    for (title, members), gist in zip(
-        drawn, gists(archive, [each for _, each in drawn], request.random_state), strict=True
-    ):
+    names = set[str]()
+    described = gists(archive, [members for _, members in sets], request.random_state)
+    for (title, members), gist in zip(sets, described, strict=True):
         name = _free_name(title, gist.shown, names)
         names.add(name)
         places = np.searchsorted(rows, members)
-        if len(places := places[~decided[places]]):
-            own, typical = rows[places], gist.typical[np.isin(gist.typical, rows[places])]
-            name = (
-                _free_name(title, gist.shown, {*names, *request.groups}) if name in request.groups else name
-            )
+        places = places[~decided[places]]
+        if not len(places):
+            continue
+        if name in request.groups:
+            name = _free_name(title, gist.shown, {*names, *request.groups})
             names.add(name)
-            word = _first(gist.words)
-            groups.append(
-                Group(name, own, np.unique(wordings[places]), bool(kept[own].any()), False, typical, word)
-            )
-    closed = [rows[np.isin(wordings, each.wordings)] for each in request.groups.values()]
-    described = gists(archive, closed, request.random_state)
-    for (name, decision), own, gist in zip(request.groups.items(), closed, described, strict=False):
-        groups.append(
-            Group(name, own, decision.wordings, decision.kept, True, gist.typical, _first(gist.words))
-        )
-    return groups
+        own, own_wordings = rows[places], np.unique(wordings[places])
+        typical = gist.typical[np.isin(gist.typical, own)]
+        yield Group(name, own, own_wordings, bool(kept[own].any()), False, typical, _word(gist))
+
+
+def _decided(archive: Archive, request: Request, rows: Rows, wordings: Hashes) -> Iterator[Group]:
+    members = [rows[np.isin(wordings, each.wordings)] for each in request.groups.values()]
+    described = gists(archive, members, request.random_state)
+    for (name, decision), own, gist in zip(request.groups.items(), members, described, strict=False):
+        yield Group(name, own, decision.wordings, decision.kept, True, gist.typical, _word(gist))
 
 
 def _sets(
@@ -112,7 +118,7 @@ def _sets(
         missed &= ~wider
     order = np.lexsort((wordings[missed], -scores[missed]))
     ranked = wordings[missed][order]
-    nearest = ranked[np.sort(np.unique(ranked, return_index=True)[1])][: max(misses, _LEAST_MISSES)]
+    nearest = ranked[first_of_each(ranked)][: max(misses, _LEAST_MISSES)]
 
     doubt = np.minimum(scores, 1 - scores).astype(float) + 0.02
     sides = [side for side in (added & ~sure, np.isin(wordings, nearest)) if side.any()]
@@ -125,8 +131,8 @@ def _sets(
         yield "", own
 
 
-def _first(words: list[str]) -> Term | None:
-    return Term.of(words[0]) if words else None
+def _word(gist: Gist) -> Term | None:
+    return Term.of(gist.words[0]) if gist.words else None
 
 
 def _free_name(title: str, words: list[str], taken: set[str]) -> str:

@@ -84,7 +84,7 @@ class Model:
         """Return this model without the decisions on groups."""
         return replace(self, request=replace(self.request, groups={}))
 
-    def keeps(self, scores: Scores) -> np.typing.NDArray[np.bool_]:
+    def keeps(self, scores: Scores) -> Mask:
         """Say which scores make the cut-off."""
         return scores >= np.float32(self.cutoff)
 
@@ -117,8 +117,8 @@ class Model:
         ]
         reasons.append(_matched("excluded", request.exclude, tokens))
         for name, members in self._groups(tokens).items():
-            verdict = "taken in" if request.groups[name].kept else "left out"
-            reasons.append(pl.when(pl.Series(members)).then(pl.lit(f"{verdict} with the group: {name}")))
+            decided_as = "taken in" if request.groups[name].kept else "left out"
+            reasons.append(pl.when(pl.Series(members)).then(pl.lit(f"{decided_as} with the group: {name}")))
         reasons += [_matched("seed", request.seed, tokens), _matched("accepted", request.accept, tokens)]
         # A user's own columns of these names must not be lost.
         added = ["score", "reason", "kept", "hashtags"]
@@ -146,11 +146,7 @@ class Model:
 
     def _labels(self, ids: pl.Series) -> pl.Series:
         labels = self.request.labels
-        known, decided = (
-            pl.Series(list(labels), dtype=pl.String),
-            pl.Series(list(labels.values()), dtype=pl.Boolean),
-        )
-        table = pl.DataFrame({"id": known, "label": decided})
+        table = pl.DataFrame(list(labels.items()), {"id": pl.String, "label": pl.Boolean}, orient="row")
         return ids.to_frame().join(table, on="id", how="left", maintain_order="left")["label"]
 
     def write(self, path: Path) -> None:

@@ -22,6 +22,16 @@ FULL = 30
 _POSTS = 20_000
 
 
+def pictured(facts: pl.DataFrame) -> pl.DataFrame:
+    """Choose the terms of the network, with their numbers. Keywords take the room that hashtags leave."""
+    term, role = pl.col("term"), pl.col("role")
+    room = max(FULL - len(facts.filter(role="hashtags")), 0)
+    limits = {"seed": len(facts), "hashtags": MAX_HASHTAGS, "broader": MAX_BROADER, "keywords": room}
+    is_a_hashtag_too = ("#" + term).is_in(term.implode()) & (role == "keywords")
+    has_room = pl.int_range(pl.len()).over(role) < role.replace_strict(limits)
+    return facts.with_row_index().filter(~is_a_hashtag_too).filter(has_room).select("index", "term")
+
+
 def cooccurrence(archive: Archive, holders: dict[str, Rows]) -> "nx.DiGraph[str]":
     """Link terms that share posts, from the earlier to the later. `holders` has each term's sorted rows."""
     every = np.unique(np.concatenate([np.empty(0, int), *holders.values()]))
@@ -62,16 +72,9 @@ def of_parts(
         archive, holders | {term: rows[kept[rows]] for term, rows in zip(terms, found, strict=True)}
     )
     graph.remove_edges_from((seed, term) for term in terms)
+    roles = dict.fromkeys(holders, "subtopic") | {seed: "seed"}
     for name, number in community.items():
-        role = (
-            "seed"
-            if name == seed
-            else "subtopic"
-            if name in holders
-            else "hashtag"
-            if name[0] == "#"
-            else "keyword"
-        )
+        role = roles.get(name) or ("hashtag" if name[0] == "#" else "keyword")
         graph.add_node(name, label=name, role=role, community=number)
     graph.graph["weight_means"] = "different posts in both"
     return graph

@@ -75,12 +75,16 @@ def _checked_seed(seed: QueryLike) -> Query:
     return query
 
 
+def _is_yes_or_no(value: object) -> bool:
+    return isinstance(value, bool | int | np.bool_ | np.integer) and value in (0, 1)
+
+
 def _checked_labels(labels: Mapping[str, bool] | None) -> dict[str, bool]:
     if labels is not None and not hasattr(labels, "items"):
         raise TorhidError("labels must map post ids to True (on topic) or False.")
     checked = {}
     for post, label in () if labels is None else labels.items():
-        if not isinstance(label, bool | int | np.bool_ | np.integer) or label not in (0, 1):
+        if not _is_yes_or_no(label):
             raise TorhidError(f"The label of post {post} must be True (on topic) or False, not {label!r}.")
         checked[str(post)] = bool(label)
     return checked
@@ -90,13 +94,11 @@ def checked_decisions(groups: Mapping[str, Any] | None) -> dict[str, bool | None
     """Check decisions on groups that are given by name."""
     if groups is not None and not hasattr(groups, "items"):
         raise TorhidError("groups must map the names of groups to True (take in) or False (leave out).")
-    verdicts = dict(() if groups is None else groups.items())
-    for name, kept in verdicts.items():
-        if kept is not None and (
-            not isinstance(kept, bool | int | np.bool_ | np.integer) or kept not in (0, 1)
-        ):
+    decisions = dict(() if groups is None else groups.items())
+    for name, kept in decisions.items():
+        if kept is not None and not _is_yes_or_no(kept):
             raise TorhidError(f"The decision on the group {name!r} must be True or False, not {kept!r}.")
-    return {name: None if kept is None else bool(kept) for name, kept in verdicts.items()}
+    return {name: None if kept is None else bool(kept) for name, kept in decisions.items()}
 
 
 def with_decision(

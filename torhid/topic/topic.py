@@ -16,12 +16,12 @@ from scipy.special import logit
 
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
-from torhid.copies import first_copies
+from torhid.copies import first_copies, first_of_each
 from torhid.errors import TorhidError
 from torhid.methods.contract import SATURATED, Finding, Request, Scores
 from torhid.methods.search import plain_search
 from torhid.methods.settings import Settings
-from torhid.query import NOTHING, And, Not, Or, Term
+from torhid.query import NOTHING, And, Not, Or, Term, plain_terms
 from torhid.tokens import Mask, Rows
 from torhid.topic import tally
 from torhid.topic.clusters import wordings_of
@@ -191,8 +191,7 @@ class FittedTopic(ABC):
     @cached_property
     def posts(self) -> pd.DataFrame:
         """The kept posts, best first, each with its `score` and `reason`."""
-        table = pl.concat(self.post_batches(), how="diagonal_relaxed")
-        return to_pandas(table.sort("score", "id", descending=[True, False]))
+        return to_pandas(best_first(pl.concat(self.post_batches(), how="diagonal_relaxed")))
 
     def post_batches(self) -> Iterator[pl.DataFrame]:
         """Yield the kept posts part by part, for datasets that need not fit in memory."""
@@ -222,10 +221,10 @@ class FittedTopic(ABC):
         """
         rows = np.flatnonzero((self.scores > 0) & (self.scores < 1))
         distance = np.abs(logit(self.scores[rows].astype(float)) - logit(min(self.cutoff, 1 - 1e-4)))
-        wordings = wordings_of(self.archive, nearest := np.sort(self._best(rows, -distance, 500 * count)))
+        nearest = np.sort(self._best(rows, -distance, 500 * count))
         # One viral post must not fill the list with its copies.
         order = np.lexsort((self.archive.hashes[nearest], distance[np.searchsorted(rows, nearest)]))
-        drawn = nearest[order][np.sort(np.unique(wordings[order], return_index=True)[1])][: 5 * count]
+        drawn = nearest[order][first_of_each(wordings_of(self.archive, nearest)[order])][: 5 * count]
         return self.judged(drawn[first_copies(self.archive.tokens(drawn))[:count]])
 
     def query(self, max_length: int = 512) -> TopicQuery:
@@ -242,10 +241,10 @@ class FittedTopic(ABC):
         """
         from torhid.topic.boolean import compose, widen
 
+        tables = [self._rankings["hashtags"], self._rankings["keywords"]]
         if self.is_estimated:
-            tables = [self._rankings[role] for role in ("hashtags", "keywords")]
             return widen(self.archive, self.request, pl.concat(tables, how="diagonal"), max_length)
-        listed = [name for role in ("hashtags", "keywords") for name in self._rankings[role]["term"]]
+        listed = [name for table in tables for name in table["term"]]
         spelled = [each.form.text for each in self.finding.spellings or ()]
         return compose(self.archive, self.kept, self.request, [*spelled, *listed], max_length)
 
@@ -260,7 +259,7 @@ class FittedTopic(ABC):
             graph.add_nodes_from(facts.filter(role="seed")["term"])
         else:
             rows = dict(held.group_by("term").agg(pl.col("row").sort()).iter_rows())
-            shown = _pictured(facts).iter_rows()
+            shown = network.pictured(facts).iter_rows()
             holders = {term: np.array(rows.get(number, []), int) for number, term in shown}
             graph = network.cooccurrence(self.archive, holders)
         graph.graph["invented"] = self.archive.invented
@@ -270,9 +269,8 @@ class FittedTopic(ABC):
     @cached_property
     def _rankings(self) -> dict[str, pl.DataFrame]:
         request = self.request
-        excluded = (each for each in Or.members(request.exclude) if isinstance(each, Term))
-        unlisted = [term.text for term in (*request.seed.terms(), *excluded, *request.reject.terms())]
-        listed = ~pl.col("term").is_in([*unlisted, *(f"#{name}" for name in unlisted)])
+        named = (*request.seed.terms(), *plain_terms(request.exclude), *request.reject.terms())
+        listed = ~pl.col("term").is_in([form for term in named for form in (term.text, f"#{term.text}")])
         return {
             role: getattr(self.finding, role).filter(listed) for role in ("hashtags", "broader", "keywords")
         }
@@ -285,9 +283,8 @@ class FittedTopic(ABC):
                 roles.setdefault(Term.named(name), role)
         held, totals = tally.holders(self.archive, list(roles), self.kept)
         facts = tally.tally(self.archive, list(roles), held, totals, self.seeded)
-        return facts.with_columns(role=pl.Series(list(roles.values()), dtype=pl.String)), held.select(
-            "term", "row"
-        )
+        facts = facts.with_columns(role=pl.Series(list(roles.values()), dtype=pl.String))
+        return facts, held.select("term", "row")
 
     def _for_users(self, role: str, name: str) -> pd.DataFrame:
         ranked, facts = self._rankings[role], self._tallied[0].drop("role")
@@ -347,18 +344,9 @@ class FittedTopic(ABC):
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def _pictured(facts: pl.DataFrame) -> pl.DataFrame:
-    """Choose the terms of the network, with their numbers. Keywords take the room that hashtags leave."""
-    from torhid.topic.network import FULL, MAX_BROADER, MAX_HASHTAGS
-
-    term, role = pl.col("term"), pl.col("role")
-    room = max(FULL - len(facts.filter(role="hashtags")), 0)
-    limits = {"seed": len(facts), "hashtags": MAX_HASHTAGS, "broader": MAX_BROADER, "keywords": room}
-    is_a_hashtag_too = ("#" + term).is_in(term.implode()) & (role == "keywords")
-    unlike = facts.with_row_index().filter(~is_a_hashtag_too)
-    return unlike.filter(pl.int_range(pl.len()).over(role) < role.replace_strict(limits)).select(
-        "index", "term"
-    )
+def best_first(posts: pl.DataFrame) -> pl.DataFrame:
+    """Put scored posts in the order in which users get them."""
+    return posts.sort("score", "id", descending=[True, False])
 
 
 def checked_cutoff(cutoff: float) -> float:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from torhid.methods.auto.evidence import plateau
-from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
+from torhid.tokens import Floats
 
 
 class Witnesses(NamedTuple):

@@ -76,9 +76,8 @@ def _occasion(archive: Archive, query: Query, core: Mask, random_state: int, set
     core has, and that has far more posts than the core.
     """
     everything = np.ones(len(archive), bool)
-    tags = archive.tokens(
-        archive.shuffled(np.flatnonzero(core), random_state, settings.core_posts)
-    ).hashtags()
+    drawn = archive.shuffled(np.flatnonzero(core), random_state, settings.core_posts)
+    tags = archive.tokens(drawn).hashtags()
     own = [token[1:] for token in matched_tokens(query) if token.startswith("#")]
     others = tags.explode().drop_nulls().value_counts().filter(~pl.col("hashtags").is_in(own))
     if others.is_empty():
@@ -91,9 +90,8 @@ def _occasion(archive: Archive, query: Query, core: Mask, random_state: int, set
     occasion = archive.mask(Or.of(Term.of(f"#{form}") for form in forms))
     # A hashtag is on few of its topic's posts, so a somewhat commoner one may be of the same topic.
     times = settings.occasion_of_hashtag if 2 * with_own > len(tags) else settings.widest
-    return (
-        occasion if times * core.sum() <= occasion.sum() < (~occasion).sum() * settings.widest else everything
-    )
+    is_occasion = times * core.sum() <= occasion.sum() < (~occasion).sum() * settings.widest
+    return occasion if is_occasion else everything
 
 
 def _of_same_topic(

@@ -4,7 +4,7 @@ The seed's posts come first, and then everyday posts for contrast. After that, r
 learning from all that was seen and reading on where the last page had most posts on topic.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -15,7 +15,7 @@ from torhid.archive import Archive, Recording
 from torhid.copies import first_copies
 from torhid.methods.background import background_query
 from torhid.methods.contract import Finding, Request, Scorer
-from torhid.query import NOTHING, And, Not, Or, Query, Term, matched_tokens
+from torhid.query import NOTHING, And, Not, Or, Query, Term, matched_tokens, plain_terms
 from torhid.text import is_fragment
 from torhid.tokens import Mask
 from torhid.wording import function_words
@@ -183,8 +183,3 @@ def _kept(posts: Archive, seed: Query, scorer: Scorer) -> Mask:
 
 def _times(posts: Archive) -> pl.Series:
     return posts.read(["created_at"])["created_at"].drop_nulls().sort()
-
-
-def plain_terms(query: Query) -> Iterable[Term]:
-    """The alternatives that are single terms, which every service can negate."""
-    return (each for each in Or.members(query) if isinstance(each, Term))

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
+from torhid.tokens import Floats
 
 
 def strength(

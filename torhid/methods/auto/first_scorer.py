@@ -13,12 +13,12 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from torhid.archive import Part
-from torhid.methods.auto.lexicon import Floats, Lexicon
+from torhid.methods.auto.lexicon import Lexicon
 from torhid.methods.auto.sample import days
 from torhid.methods.auto.timing import Timing
 from torhid.methods.contract import Scores
 from torhid.query import Term
-from torhid.tokens import Rows, Tokens
+from torhid.tokens import Floats, Rows, Tokens
 
 BLANK = 0.3
 _STRAY_LETTER = 9

@@ -19,7 +19,7 @@ from torhid.methods.auto.vocabulary import Vocabulary
 from torhid.methods.contract import Finding, Meanings, Request, Scorer, too_few_posts
 from torhid.methods.matching import QueryScorer
 from torhid.methods.seed import SeedSettings, companions
-from torhid.query import Or, Term, matched_tokens
+from torhid.query import Or, matched_tokens
 from torhid.tokens import Mask
 
 #: Raised whenever the same posts and settings would give another topic. Studies record it.
@@ -55,9 +55,8 @@ def list_terms(request: Request, archive: Archive, scorer: Scorer, kept: Mask) -
     usable = ~archive.mask(request.exclude)
     sample = Sample.draw(archive, archive.mask(seed) & usable, usable, settings, request.random_state)
     subject = Vocabulary.of(sample, salience.namelike(sample, settings)).subject
-    return _listed(
-        scorer, Lists(sample, subject, kept[sample.rows], sample.core, seed, None, settings), request
-    )
+    lists = Lists(sample, subject, kept[sample.rows], sample.core, seed, None, settings)
+    return _listed(scorer, lists, request)
 
 
 def _directed(work: Groundwork, versions: dict[str, str], request: Request) -> Finding:
@@ -67,10 +66,8 @@ def _directed(work: Groundwork, versions: dict[str, str], request: Request) -> F
         from torhid.methods.auto.teaching import taught
 
         scorer = taught(scorer, work, request.labels)
-    seeded, posts = (
-        request.seed.mask(sample.tokens),
-        scorer.posts(sample.tokens, sample.days, sample.features),
-    )
+    seeded = request.seed.mask(sample.tokens)
+    posts = scorer.posts(sample.tokens, sample.days, sample.features)
     kept, blend = scorer.judge(posts) >= 1 / 2, scorer.blend
     wider = np.zeros(len(sample), bool)
     if blend.edge > blend.wide:
@@ -102,18 +99,16 @@ def _revised(work: Groundwork, versions: dict[str, str], request: Request) -> Fi
 
 
 def _listed(scorer: Scorer, lists: Lists, request: Request) -> Finding:
-    unlisted = matched_tokens(*(term for term in _plain(request) if len(term.tokens) == 1))
-    listed = ~pl.col("term").is_in([*unlisted, *(term.text for term in _plain(request))])
+    """Cut the lists to length. Terms that the topic will not show must not use up their places."""
+    named = [*request.seed.terms(), *request.reject.terms()]
+    unlisted = matched_tokens(*(term for term in named if len(term.tokens) == 1))
+    listed = ~pl.col("term").is_in([*unlisted, *(term.text for term in named)])
     return Finding(
         scorer,
         lists.hashtags().filter(listed).head(lists.settings.hashtags),
         lists.keywords().filter(listed).head(lists.settings.keywords),
         lists.broader().filter(listed),
     )
-
-
-def _plain(request: Request) -> list[Term]:
-    return [*request.seed.terms(), *request.reject.terms()]
 
 
 def _notices(work: Groundwork, wider: Mask) -> Iterator[str]:

@@ -11,19 +11,18 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.archive.vectors import vectors_of
 from torhid.meaning import Vectors
-from torhid.methods.auto import evidence, reading, salience, sense
+from torhid.methods.auto import evidence, salience, sense, shortlist
 from torhid.methods.auto.blend import Blend, Witnesses
 from torhid.methods.auto.core import Core
-from torhid.methods.auto.lexicon import Floats
-from torhid.methods.auto.reading import PostsRead
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.scorer import AutoScorer, Remembered
 from torhid.methods.auto.sense import Sense
 from torhid.methods.auto.settings import AutoSettings
+from torhid.methods.auto.shortlist import PostsRead
 from torhid.methods.auto.timing import Timing
 from torhid.methods.auto.vocabulary import Vocabulary
 from torhid.query import matched_tokens
-from torhid.tokens import Mask, Rows
+from torhid.tokens import Floats, Mask, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ class Groundwork:
             def reader(rows: Rows, texts: pl.Series) -> Vectors:
                 return vectors_of(archive, sample.rows[rows], encoder, texts)
 
-            read = reading.read(sample, core.query, as_word, reader, settings)
+            read = shortlist.read(sample, core.query, as_word, reader, settings)
         return cls(archive, core, sample, as_word, salience.namelike(sample, settings), read, settings)
 
     @cached_property

@@ -13,9 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from torhid.query import Term, find_terms
-from torhid.tokens import Mask, Rows, Tokens, unaccented
-
-Floats = NDArray[np.float64]
+from torhid.tokens import Floats, Mask, Rows, Tokens, unaccented
 
 _LONGEST_SPLIT_TAG = 60
 _FEW_TAGS = 200

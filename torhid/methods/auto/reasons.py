@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from torhid.methods.auto.lexicon import Floats
+from torhid.tokens import Floats
 
 #: Which posts have which terms, and each term's merit as a reason.
 Merits = tuple[csr_array, Floats]

@@ -5,9 +5,10 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from torhid import text
-from torhid.methods.auto.lexicon import Floats, positions, stems
+from torhid.methods.auto.lexicon import positions, stems
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
+from torhid.tokens import Floats
 
 _CAPITALISED = r"(?:^|[^\w#＃@/])\p{Lu}\w*"
 

@@ -13,10 +13,10 @@ from torhid.archive import Archive
 from torhid.copies import Hashes, wordings
 from torhid.hashing import lots
 from torhid.methods.auto import sampling, voices
-from torhid.methods.auto.lexicon import Floats, Lexicon, binary
+from torhid.methods.auto.lexicon import Lexicon, binary
 from torhid.methods.auto.settings import AutoSettings
 from torhid.repeats import TAG_BLOCK, TEMPLATE, families
-from torhid.tokens import Mask, Rows, Tokens
+from torhid.tokens import Floats, Mask, Rows, Tokens
 
 
 def days(posts: pl.DataFrame) -> Floats:

@@ -7,9 +7,9 @@ import polars as pl
 
 from torhid.archive import Archive, Part
 from torhid.hashing import lots
-from torhid.methods.auto.lexicon import Floats, positions
+from torhid.methods.auto.lexicon import positions
 from torhid.methods.auto.settings import AutoSettings
-from torhid.tokens import Mask, Rows
+from torhid.tokens import Floats, Mask, Rows
 
 
 def draw(
@@ -62,9 +62,8 @@ def _places(names: pl.Series, part: Part) -> Rows:
 
 def _uses(names: pl.Series, part: Part) -> Rows:
     places = _places(names, part) + 1
-    return np.bincount(places, np.bincount(part.tokens.codes, minlength=len(places)), len(names) + 1)[
-        1:
-    ].astype(int)
+    token_uses = np.bincount(part.tokens.codes, minlength=len(places))
+    return np.bincount(places, token_uses, len(names) + 1)[1:].astype(int)
 
 
 def _best_chance(leads: pl.DataFrame, part: Part) -> np.typing.NDArray[np.float32]:

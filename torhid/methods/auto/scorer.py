@@ -15,7 +15,7 @@ from torhid.archive import Part
 from torhid.copies import Hashes, wording_keys
 from torhid.methods.auto import evidence
 from torhid.methods.auto.blend import Blend
-from torhid.methods.auto.lexicon import Floats, Lexicon, binary
+from torhid.methods.auto.lexicon import Lexicon, binary
 from torhid.methods.auto.reasons import reasons
 from torhid.methods.auto.sample import days, profiles
 from torhid.methods.auto.sense import Sense
@@ -24,7 +24,7 @@ from torhid.methods.auto.timing import Timing
 from torhid.methods.contract import Scores
 from torhid.methods.matching import matched_terms
 from torhid.query import NOTHING, Query, parse
-from torhid.tokens import Mask, Rows, Tokens
+from torhid.tokens import Floats, Mask, Rows, Tokens
 
 
 class Remembered(NamedTuple):

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from torhid.methods.auto.lexicon import Floats
-from torhid.methods.auto.reading import PostsRead, word_weights
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
+from torhid.methods.auto.shortlist import PostsRead, word_weights
+from torhid.tokens import Floats
 
 _ROWS_AT_ONCE = 1_000
 

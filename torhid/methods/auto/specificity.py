@@ -5,10 +5,10 @@ import polars as pl
 from scipy.special import expit
 
 from torhid.meaning import Encoder, prose, unit
-from torhid.methods.auto.lexicon import Floats, stems
+from torhid.methods.auto.lexicon import stems
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
-from torhid.tokens import Mask
+from torhid.tokens import Floats, Mask
 from torhid.wording import written_forms
 
 # A word is one of the topic's if this share of its posts have it.

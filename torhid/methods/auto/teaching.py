@@ -10,10 +10,10 @@ from scipy.special import expit
 from torhid.archive.vectors import vectors_of
 from torhid.meaning import unit
 from torhid.methods.auto.groundwork import Groundwork
-from torhid.methods.auto.lexicon import Floats
-from torhid.methods.auto.reading import word_weights
 from torhid.methods.auto.sample import profiles
 from torhid.methods.auto.scorer import AutoScorer
+from torhid.methods.auto.shortlist import word_weights
+from torhid.tokens import Floats
 
 
 def taught(scorer: AutoScorer, work: Groundwork, labels: Mapping[str, bool]) -> AutoScorer:

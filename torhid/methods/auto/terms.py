@@ -10,13 +10,13 @@ from scipy.sparse import csr_array
 
 from torhid.meaning import Encoder
 from torhid.methods.auto import specificity
-from torhid.methods.auto.lexicon import Floats, binary, incidence, positions, stems
+from torhid.methods.auto.lexicon import binary, incidence, positions, stems
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
 from torhid.methods.contract import SATURATED
 from torhid.query import Query, matched_tokens
 from torhid.text import UNSPACED
-from torhid.tokens import Mask, Rows
+from torhid.tokens import Floats, Mask, Rows
 
 _MOST_JUDGED = 500
 

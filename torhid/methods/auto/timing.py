@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
+from torhid.tokens import Floats, Mask
 
 _SCALES = 4.0 ** -np.arange(1, 6)
 _KNOTS = 2_000
@@ -46,7 +46,7 @@ class Timing:
         return self.at(times, self.absent * self.dense)
 
 
-def _lift(times: Floats, weight: Floats, seeded: np.typing.NDArray[np.bool_]) -> Floats:
+def _lift(times: Floats, weight: Floats, seeded: Mask) -> Floats:
     """Return the seed's rate around each sorted time over its mean, blending windows of several widths."""
     with_seed = weight * seeded
     posts, seeds = (np.concatenate([[0], np.cumsum(each)]) for each in (weight, with_seed))

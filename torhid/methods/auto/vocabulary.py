@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from torhid.methods.auto.lexicon import Floats, positions, stems
+from torhid.methods.auto.lexicon import positions, stems
 from torhid.methods.auto.sample import Sample
 from torhid.text import is_fragment
+from torhid.tokens import Floats
 from torhid.wording import function_words, written_forms
 
 

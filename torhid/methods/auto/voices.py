@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 
 from torhid.copies import Wordings
-from torhid.methods.auto.lexicon import Floats
-from torhid.tokens import Mask
+from torhid.tokens import Floats, Mask
 
 
 def weigh(keys: Wordings, authors: pl.Series, seeded: Mask, per_author: float) -> tuple[Floats, Floats]:

@@ -11,12 +11,11 @@ from scipy.sparse import csr_array
 from torhid.archive import Archive
 from torhid.methods.figueiredo import lda
 from torhid.methods.figueiredo.costly import costly
-from torhid.methods.figueiredo.lda import Matrix
 from torhid.methods.figueiredo.preprocessing import preprocess, stems_of, term_matrix, terms_of
 from torhid.methods.figueiredo.settings import SharedSettings
 from torhid.methods.figueiredo.svm import Svm, fit_svms, margins
 from torhid.query import And, Not, Or, Query, Term, parse
-from torhid.tokens import Mask
+from torhid.tokens import Floats, Mask
 
 TEXT = ["text", "tags"]
 
@@ -44,10 +43,10 @@ class TopicModel:
     """An LDA model: its `terms`, their `weights` in each topic, and the prior on a post's topics."""
 
     terms: Sequence[str]
-    weights: Matrix
+    weights: Floats
     alpha: float
 
-    def features(self, posts: pl.DataFrame) -> tuple[Mask, Matrix]:
+    def features(self, posts: pl.DataFrame) -> tuple[Mask, Floats]:
         """Say which posts have a known term, and give the topic distributions of those."""
         known, counts = _with_terms(term_matrix(stems_of(posts), self.terms))
         return known, costly(lda.distributions, counts, self.weights, self.alpha)
@@ -85,7 +84,7 @@ class Classifier:
     topics: TopicModel
     svm: Svm
 
-    def margins(self, posts: pl.DataFrame) -> Matrix:
+    def margins(self, posts: pl.DataFrame) -> Floats:
         """Return values that are above 0 for relevant posts, and minus infinity if no term is known."""
         known, features = self.topics.features(posts)
         values = np.full(len(posts), -np.inf)

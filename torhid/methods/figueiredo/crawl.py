@@ -9,9 +9,10 @@ import polars as pl
 
 from torhid.archive import Archive, Source
 from torhid.methods.contract import Request
+from torhid.methods.seed import hashtag_counts
 from torhid.posts import SCHEMA
 from torhid.progress import track
-from torhid.query import Query, Term
+from torhid.query import Query, Term, bare_names
 from torhid.tokens import Mask
 
 #: Says which posts are relevant.
@@ -55,12 +56,10 @@ def crawl(
 
 def frequent_hashtags(request: Request, posts: Archive, among: Mask, threshold: int) -> dict[str, int]:
     """Count the hashtags in more than `threshold` of these posts, commonest first, but for the user's own."""
-    directions = (request.seed, request.reject, request.exclude)
-    own = [term.text.removeprefix("#") for query in directions for term in query.terms()]
-    counts = posts.tokens(np.flatnonzero(among)).hashtags().explode().drop_nulls().value_counts()
+    own = bare_names(request.seed, request.reject, request.exclude)
+    counts = hashtag_counts(posts, np.flatnonzero(among))
     frequent = counts.filter(pl.col("count") > threshold, ~pl.col("hashtags").is_in(own))
-    ranked = frequent.sort("count", "hashtags", descending=[True, False])
-    return {f"#{name}": count for name, count in ranked.iter_rows()}
+    return {f"#{name}": count for name, count in frequent.iter_rows()}
 
 
 def no_hashtags(relevant: Mask, threshold: int) -> str:

@@ -9,7 +9,7 @@ from torhid.archive import Archive, Source
 from torhid.methods.contract import Finding, Method, Request, ranking
 from torhid.methods.figueiredo.crawl import Search, crawl, frequent_hashtags, no_hashtags, union
 from torhid.methods.figueiredo.network import count_in, graph_of
-from torhid.methods.figueiredo.scorer import RelevanceScorer, learn, sample
+from torhid.methods.figueiredo.scorer import RelevanceScorer, draw, learn
 from torhid.methods.figueiredo.settings import FastSettings
 from torhid.progress import track
 from torhid.query import Or, Term
@@ -25,7 +25,7 @@ def _gather(request: Request, source: Source, settings: FastSettings) -> Finding
     searches: list[Search] = []
 
     def train() -> tuple[RelevanceScorer, Archive]:
-        posts = sample(union(search.posts for search in searches), settings.train_size, request.random_state)
+        posts = draw(union(search.posts for search in searches), settings.train_size, request.random_state)
         return learn(request, posts, settings), posts
 
     trained, pauses, since_pause, waiting = None, 0, 0, 1

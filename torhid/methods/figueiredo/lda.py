@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from torhid.progress import track
-
-Matrix = NDArray[np.float64]
+from torhid.tokens import Floats
 
 # The rounds and the tolerance are gensim's.
 _ROUNDS = 50
@@ -27,7 +25,7 @@ class _Corpus(list[Any]):
 
 def fit_topics(
     counts: csr_array, topics: int, passes: int, alpha: float, eta: float, random_state: int
-) -> Matrix:
+) -> Floats:
     """Fit LDA to a document-term matrix. Return the term-by-topic weights that `distributions` takes."""
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
@@ -46,7 +44,7 @@ def fit_topics(
     return np.ascontiguousarray(model.expElogbeta.T)
 
 
-def distributions(counts: csr_array, weights: Matrix, alpha: float) -> Matrix:
+def distributions(counts: csr_array, weights: Floats, alpha: float) -> Floats:
     """Return each post's posterior distribution over the topics.
 
     This is gensim's variational step from a flat start. gensim starts at random, which would make a
@@ -62,14 +60,14 @@ def distributions(counts: csr_array, weights: Matrix, alpha: float) -> Matrix:
             moving = moving[change >= _TOLERANCE]
             if not len(moving):
                 break
-    shares: Matrix = gamma / gamma.sum(axis=1, keepdims=True)
+    shares: Floats = gamma / gamma.sum(axis=1, keepdims=True)
     return shares
 
 
-def _expected_counts(counts: csr_array, weights: Matrix, gamma: Matrix) -> Matrix:
+def _expected_counts(counts: csr_array, weights: Floats, gamma: Floats) -> Floats:
     theta = np.exp(digamma(gamma) - digamma(gamma.sum(axis=1, keepdims=True)))
     each_term = np.repeat(theta, np.diff(counts.indptr), axis=0)
     norms = np.einsum("ij,ij->i", each_term, weights[counts.indices]) + np.finfo(float).eps
     ratios = csr_array((counts.data / norms, counts.indices, counts.indptr), shape=counts.shape)
-    expected: Matrix = theta * (ratios @ weights)
+    expected: Floats = theta * (ratios @ weights)
     return expected

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torhid.progress import track
+from torhid.tokens import Floats
 
-Matrix = NDArray[np.float64]
 #: The points near one point, and the kernel's values for them.
 Row = tuple[NDArray[np.int32], NDArray[np.float32]]
 
@@ -26,7 +26,7 @@ _LARGEST_SHARE = 0.15
 _BATCH = 32
 
 
-def kernel_rows(points: Matrix, gamma: float, gigabytes: float) -> list[Row] | None:
+def kernel_rows(points: Floats, gamma: float, gigabytes: float) -> list[Row] | None:
     """Return the kernel's values that count, or None if they are too many for this solver or the memory."""
     count = len(points)
     if count < _FEWEST_POINTS:
@@ -38,7 +38,7 @@ def kernel_rows(points: Matrix, gamma: float, gigabytes: float) -> list[Row] | N
     return list(track(_rows(points, points, gamma), "Comparing posts", count, "post"))
 
 
-def _rows(some: Matrix, points: Matrix, gamma: float) -> Iterator[Row]:
+def _rows(some: Floats, points: Floats, gamma: float) -> Iterator[Row]:
     # One product gives minus gamma times the squared distances.
     left = np.column_stack([2 * some, -np.square(some).sum(axis=1), -np.ones(len(some))])
     right = gamma * np.vstack([points.T, np.ones(len(points)), np.square(points).sum(axis=1)])
@@ -48,7 +48,7 @@ def _rows(some: Matrix, points: Matrix, gamma: float) -> Iterator[Row]:
             yield near.astype(np.int32), np.exp(exponents[near]).astype(np.float32)
 
 
-def solve(rows: list[Row], signs: Matrix, costs: Matrix, max_iterations: int) -> tuple[Matrix, float, bool]:
+def solve(rows: list[Row], signs: Floats, costs: Floats, max_iterations: int) -> tuple[Floats, float, bool]:
     """Return each point's signed coefficient, the intercept, and whether the solver converged."""
     lowest, highest = np.minimum(signs * costs, 0), np.maximum(signs * costs, 0)
     coefficients = np.zeros(len(signs))
@@ -76,7 +76,7 @@ def solve(rows: list[Row], signs: Matrix, costs: Matrix, max_iterations: int) ->
     return coefficients, float(intercept), bool(rising.max() - falling.min() < _TOLERANCE)
 
 
-def _partner(row: Row, error: float, falling: Matrix, least: int) -> tuple[int, float]:
+def _partner(row: Row, error: float, falling: Floats, least: int) -> tuple[int, float]:
     """Choose the point whose fall gains most against this one's rise, and the best step for the two."""
     near, values = row
     gaps = np.maximum(error - falling.take(near), 0)

@@ -73,7 +73,7 @@ class RelevanceScorer:
         return cls(parse(state["seed"]), classifier, state["within"] and parse(state["within"]))
 
 
-def sample(posts: Archive, size: int, random_state: int) -> Archive:
+def draw(posts: Archive, size: int, random_state: int) -> Archive:
     """Draw up to `size` posts in an order that depends on the posts alone."""
     return posts.take(posts.shuffled(random_state=random_state)[:size])
 

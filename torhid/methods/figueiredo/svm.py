@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from torhid.methods.figueiredo import narrow
 from torhid.progress import bar
-
-Matrix = NDArray[np.float64]
+from torhid.tokens import Floats
 
 #: The thesis's names for the kernels, and scikit-learn's.
 KERNELS = {"linear": "linear", "polynomial": "poly", "radial": "rbf", "sigmoid": "sigmoid"}
@@ -35,16 +34,16 @@ class Svm:
 
     kernel: str
     gamma: float
-    mean: Matrix
-    deviation: Matrix
-    vectors: Matrix
-    coefficients: Matrix
+    mean: Floats
+    deviation: Floats
+    vectors: Floats
+    coefficients: Floats
     intercept: float
     converged: bool
 
 
 def fit_svms(
-    features: Matrix, labels: NDArray[np.bool_], solver: Solver, costs: Sequence[float]
+    features: Floats, labels: NDArray[np.bool_], solver: Solver, costs: Sequence[float]
 ) -> list[Svm]:
     """Standardise the features, and fit one machine for each cost."""
     mean, deviation = features.mean(axis=0), features.std(axis=0, ddof=1)
@@ -66,7 +65,7 @@ def fit_svms(
     return machines
 
 
-def _libsvm(points: Matrix, signs: Matrix, costs: Matrix, solver: Solver) -> tuple[Matrix, float, bool]:
+def _libsvm(points: Floats, signs: Floats, costs: Floats, solver: Solver) -> tuple[Floats, float, bool]:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVC
 
@@ -82,17 +81,17 @@ def _libsvm(points: Matrix, signs: Matrix, costs: Matrix, solver: Solver) -> tup
     return weights, float(model.intercept_[0]), not model.fit_status_
 
 
-def margins(svm: Svm, features: Matrix) -> Matrix:
+def margins(svm: Svm, features: Floats) -> Floats:
     """Return each row's decision value, which is above 0 for a relevant post."""
     points, places = np.unique((features - svm.mean) / svm.deviation, axis=0, return_inverse=True)
     values = np.empty(len(points))
     for rows, block in _blocks(points, svm.vectors, svm.kernel, svm.gamma):
         values[rows] = block @ svm.coefficients
-    decisions: Matrix = values[places] + svm.intercept
+    decisions: Floats = values[places] + svm.intercept
     return decisions
 
 
-def _blocks(points: Matrix, vectors: Matrix, kernel: str, gamma: float) -> Iterator[tuple[slice, Matrix]]:
+def _blocks(points: Floats, vectors: Floats, kernel: str, gamma: float) -> Iterator[tuple[slice, Floats]]:
     """Yield the kernel's values between points and vectors, a few points at a time."""
     from sklearn.metrics import pairwise_kernels
     from sklearn.utils import gen_batches

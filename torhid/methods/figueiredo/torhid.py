@@ -11,7 +11,7 @@ from torhid.archive.store import Store
 from torhid.methods.contract import Finding, Method, Request, ranking
 from torhid.methods.figueiredo.crawl import crawl, frequent_hashtags, no_hashtags, snowball, union
 from torhid.methods.figueiredo.network import count_in, graph_of
-from torhid.methods.figueiredo.scorer import RelevanceScorer, learn, sample
+from torhid.methods.figueiredo.scorer import RelevanceScorer, draw, learn
 from torhid.methods.figueiredo.settings import TorhidSettings
 from torhid.progress import track
 from torhid.query import Query, Term
@@ -40,10 +40,10 @@ def history_of(seed: Query, folder: str) -> Store:
 def _find(request: Request, source: Source, collected: Archive, settings: TorhidSettings) -> Finding:
     """Run Algorithms 2 to 4. A hashtag's score is its share of the crawl's relevant posts."""
     history = None if settings.history is None else history_of(request.seed, settings.history)
-    training = sample(collected, settings.train_size, request.random_state)
+    training = draw(collected, settings.train_size, request.random_state)
     earlier = 0 if history is None else len(history)
     if history is not None and earlier:
-        training = sample(union([training, history.open()]), len(training) + earlier, request.random_state)
+        training = draw(union([training, history.open()]), len(training) + earlier, request.random_state)
     scorer = learn(request, training, settings)
 
     bounds = settings.searches, settings.posts_per_search, settings.threshold

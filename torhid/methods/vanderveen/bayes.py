@@ -8,9 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from torhid.tokens import Tokens
+from torhid.tokens import Floats, Tokens
 
 _COUNTS = {"term": pl.String, "match": pl.Int64, "no_match": pl.Int64}
 
@@ -48,7 +47,7 @@ class NaiveBayes:
         match, no_match = ((pl.col(name) + 1) / (pl.col(name) + 1).sum() for name in ("match", "no_match"))
         return self.counts.select("term", weight=(match / no_match).log())
 
-    def margins(self, posts: Tokens) -> NDArray[np.float64]:
+    def margins(self, posts: Tokens) -> Floats:
         """Return each post's log odds of a match. From 0 up it is one. Unknown words count for nothing."""
         known = posts.vocabulary.to_frame("term").join(self._weights, "term", "left", maintain_order="left")
         weights = known["weight"].fill_null(0).to_numpy()[posts.codes]

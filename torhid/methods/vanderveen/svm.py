@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from torhid.tokens import Tokens
+from torhid.tokens import Floats, Tokens
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -23,7 +22,7 @@ class PolynomialSvm:
 
     terms: pl.Series
     vectors: csr_array
-    weights: NDArray[np.float64]
+    weights: Floats
     intercept: float
     degree: int
     gamma: float
@@ -52,7 +51,7 @@ class PolynomialSvm:
         weights = fitted.dual_coef_.toarray()[0]
         return cls(terms, counts[fitted.support_], weights, float(fitted.intercept_[0]), degree, gamma, coef0)
 
-    def margins(self, posts: Tokens) -> NDArray[np.float64]:
+    def margins(self, posts: Tokens) -> Floats:
         """Return each post's decision value. From 0 up it is a match."""
         counts, columns = _counts(posts, self.terms), self.vectors.T.tocsr()
         # Most pairs of posts share no word, so the kernel is kept sparse, less its value for such a pair.

@@ -10,13 +10,12 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from torhid.archive import Archive, Part, Source
+from torhid.archive import Archive, Source
 from torhid.errors import TorhidError
 from torhid.progress import track
-from torhid.query import And, Query, Term, find_terms
-from torhid.tokens import Rows
+from torhid.query import And, Query, Term
+from torhid.tokens import Floats, Rows
 
 MOMENTS = 24
 POSTS_PER_MOMENT = 20
@@ -59,7 +58,7 @@ class Density:
             total += self._amount(times, moment)
         return total
 
-    def of_times(self, times: NDArray[np.float64]) -> float:
+    def of_times(self, times: Floats) -> float:
         """Give what `estimate` would, from the times in seconds of all matching posts."""
         ordered = np.sort(times[times >= self.since.timestamp()])
         return sum(self._amount(ordered, moment) for moment in range(1, self.moments + 1))
@@ -67,7 +66,7 @@ class Density:
     def _end(self, moment: int) -> datetime:
         return self.since + (self.until - self.since) * moment / self.moments
 
-    def _amount(self, ordered: NDArray[np.float64], moment: int) -> float:
+    def _amount(self, ordered: Floats, moment: int) -> float:
         start, end = self._end(moment - 1).timestamp(), self._end(moment).timestamp()
         last = ordered[: ordered.searchsorted(end)][-self.posts :]
         if len(last) == 0 or last[0] == last[-1]:
@@ -78,7 +77,7 @@ class Density:
         return float((end - start) / density)
 
 
-def seconds(posts: Archive) -> NDArray[np.float64]:
+def seconds(posts: Archive) -> Floats:
     """Return each post's time in seconds, or NaN."""
     return (posts.read(["created_at"])["created_at"].dt.epoch("us") / 1e6).to_numpy()
 
@@ -90,7 +89,7 @@ def amounts_in(archive: Archive, seed: Query, names: Sequence[str], density: Den
     def measure(rows: Rows) -> float:
         return density.of_times(times[rows]) if density else len(rows)
 
-    found = _rows_with(archive, [Term.of(name) for name in names])
+    found = archive.rows_matching([Term.of(name) for name in names])
     return _table(names, [(measure(rows[seeded[rows]]), measure(rows)) for rows in found])
 
 
@@ -104,13 +103,3 @@ def amounts_from(source: Source, seed: Query, names: Sequence[str], density: Den
 def _table(names: Sequence[str], sizes: Sequence[tuple[float | None, float | None]]) -> pl.DataFrame:
     table = pl.DataFrame(sizes, {"with_seed": pl.Float64, "in_all": pl.Float64}, orient="row")
     return table.select(pl.Series("term", names, pl.String), pl.all())
-
-
-def _rows_with(archive: Archive, terms: Sequence[Term]) -> list[Rows]:
-    starts = np.cumsum([0, *map(len, archive.parts)])[:-1]
-    by_part = archive.map(partial(_rows_in_part, terms), starts.tolist(), title="Measuring overlap")
-    return [np.concatenate(rows) for rows in zip(*by_part, strict=True)]
-
-
-def _rows_in_part(terms: Sequence[Term], part: Part, start: int) -> list[Rows]:
-    return [rows + start for rows in find_terms(terms, part.tokens)]

@@ -17,11 +17,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsqr
 
 from torhid.meaning import Vectors, unit
-from torhid.methods.auto.lexicon import Floats
 from torhid.methods.auto.sample import Sample
 from torhid.methods.auto.settings import AutoSettings
 from torhid.query import Query
-from torhid.tokens import Mask, Rows
+from torhid.tokens import Floats, Mask, Rows
 
 #: From rows of the sample, and the texts that stand for them, to their vectors.
 Reader = Callable[[Rows, pl.Series], Vectors]
