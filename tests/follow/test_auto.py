@@ -1,7 +1,9 @@
 """Following with the default method, through the command line where a user would."""
 
+import re
 import signal
 from datetime import timedelta
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -116,6 +118,16 @@ def test_a_replay_starts_at_the_seed_and_says_how_long_it_takes(tmp_path):
     assert (
         refused.exit_code == 1 and "No post has #dams" in refused.output and not (tmp_path / "none").exists()
     )
+
+
+def test_a_replay_at_full_speed_tells_the_time_left_by_its_pace_so_far(monkeypatch):
+    now = SimpleNamespace(monotonic=lambda: 100.0)
+    monkeypatch.setattr("torhid.follow.replay.time", now)
+    replay = Replay(MOVING).feed(parse("the"))
+    assert "once it is under way" in replay.estimate()
+    next(batch for batch in replay if replay.left <= len(MOVING) / 2)
+    now.monotonic = lambda: 700.0
+    assert re.search("takes about (9|10) minutes", replay.estimate())
 
 
 @pytest.mark.parametrize("name", ["x", "bluesky", "mastodon"])

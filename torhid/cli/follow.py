@@ -74,9 +74,11 @@ def command(
     from torhid.progress import bar
 
     names_corpus = len(replay) == 1 and is_corpus(replay[0]) and not Path(replay[0]).exists()
+    followed = seeds or torhid.rerun(options["study"], options["posts"] or None, allow_changes=True)
+    stream = source or Replay(open_posts(replay[0] if names_corpus else list(replay)), **timing)
     follower = Follower(
-        seeds or torhid.rerun(options["study"], options["posts"] or None, allow_changes=True),
-        source or Replay(open_posts(replay[0] if names_corpus else list(replay)), **timing),
+        followed,
+        stream,
         archive,
         method=options["method"],
         exclude=options["exclude"],
@@ -93,12 +95,14 @@ def command(
     # A scheduler ends a job with SIGTERM, which must clear up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with bar(None, "Following", unit="post") as shown:
+        total = stream.left if isinstance(stream, Replay) else 0
+        with bar(None, "Following", total or None, "post") as shown:
 
             def show(changes: Any) -> None:
                 for change in changes:
                     shown.write(str(change))
-                shown.update(follower.status.received - shown.n)
+                done = total - stream.left if isinstance(stream, Replay) else follower.status.received
+                shown.update(done - shown.n)
 
             follower.on_batch = show
             follower.run(minutes and minutes * 60)

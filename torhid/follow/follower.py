@@ -22,17 +22,18 @@ from torhid.errors import TorhidError
 from torhid.expansion import Topic
 from torhid.follow.guides import guide_of
 from torhid.follow.keywords import Change, Keywords, one_term
-from torhid.follow.learner import FEWEST_POSTS
+from torhid.follow.outcome import read_topic
 from torhid.follow.replay import Replay
+from torhid.follow.settings import FEWEST_POSTS
 from torhid.follow.status import Status
-from torhid.follow.writers import TRAINING, Writers, read_log, read_topic
+from torhid.follow.writers import TRAINING, Writers, read_log
 from torhid.methods.auto.crawl import searchable
 from torhid.methods.background import draw_background, search_background
 from torhid.query import And, Not, Or, Query, QueryLike, Term, parse, plain_terms
 from torhid.reading import read
 from torhid.sources import open_source
 from torhid.sources.clauses import clauses
-from torhid.sources.feed import Batch, Feed
+from torhid.sources.feed import Batch
 from torhid.sources.patience import Outage, Stopped
 from torhid.sources.service import Service
 from torhid.topic.request import checked_request, seed_posts
@@ -182,7 +183,7 @@ class Follower:
 
     def topic(self) -> Topic:
         """Return the matching posts so far as a topic, with its terms, groups and network."""
-        return read_topic(self.folder, self._request, getattr(self.settings, "model", None))
+        return read_topic(self.folder, self._request, self._guide.model)
 
     @property
     def log(self) -> pd.DataFrame:
@@ -205,8 +206,9 @@ class Follower:
         ledger.put({"seed": str(self.seed)})
         if state := ledger.get("keywords"):
             self._keywords.restore(state)
+        # A service's feed keeps its own place.
         if isinstance(self.source, Replay) and (reached := ledger.get(self.source.name)):
-            self.source.clock = max(self.source.clock, datetime.fromisoformat(reached))
+            self.source.follow_on_from(datetime.fromisoformat(reached))
         self._began = self._refreshed = self.source.clock
 
     def _work(self) -> None:
@@ -245,8 +247,7 @@ class Follower:
         wanted, size, writers = self._query(()), self.settings.seed_posts, self._writers
         seeded = writers.match.open().search(wanted, size)
         if not len(seeded) and self._can_search(self._to_fetch):
-            if isinstance(self.source, Service) and isinstance(self._feed, Feed):
-                self._feed.follow_on_from(self.source.reach()[1])
+            self._feed.follow_on_from(self.source.reach()[1])
             seeded = self.source.search(wanted, self._to_fetch)
             writers.match.add(seeded.to_polars())
         for store in (writers.no_match, writers.match):

@@ -20,6 +20,8 @@ class Guide(Protocol):
     """Sorts a stream's posts and ranks keywords, in bounded memory."""
 
     settings: FollowSettings
+    #: The sentence model that it uses, if any.
+    model: str | None
     #: What the user should know about what it has learnt last.
     notices: Sequence[str]
 

@@ -7,15 +7,13 @@ import polars as pl
 
 from torhid.archive import Archive
 from torhid.copies import first_copies
-from torhid.follow.settings import FollowSettings
+from torhid.follow.settings import FEWEST_POSTS, FollowSettings
 from torhid.methods.vanderveen import keywords
 from torhid.methods.vanderveen.bayes import NaiveBayes
 from torhid.query import Query
 from torhid.stop_words import stop_words
 from torhid.tokens import Mask, Tokens
 
-#: Nothing is learnt from fewer seed posts, or from fewer everyday posts.
-FEWEST_POSTS = 20
 #: A keyword is at least this many times likelier in a seed post than in an everyday one.
 MIN_FACTOR = 3
 
@@ -24,6 +22,7 @@ class Learner:
     """The `Guide` of `tweetretriever`. Only seed posts teach it, so it cannot wander."""
 
     notices: Sequence[str] = ()
+    model: str | None = None
 
     def __init__(self, seed: Query, settings: FollowSettings) -> None:
         self._seed, self.settings = seed, settings

@@ -9,8 +9,7 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.copies import wording_keys
 from torhid.expansion import Topic
-from torhid.follow.learner import FEWEST_POSTS
-from torhid.follow.settings import AutoFollowSettings, FollowSettings
+from torhid.follow.settings import FEWEST_POSTS, AutoFollowSettings, FollowSettings
 from torhid.methods.auto import METHOD
 from torhid.methods.auto.crawl import best_terms
 from torhid.methods.auto.settings import AutoSettings
@@ -41,7 +40,8 @@ class Refitter:
         self._seed, self._cutoff = Or.of([request.seed, request.accept]), topic.cutoff if topic else 0.5
         fitted_with = topic.settings if topic else None
         self._fitting = fitted_with if isinstance(fitted_with, AutoSettings) else AutoSettings(settings.model)
-        self.settings: FollowSettings = replace(settings, model=self._fitting.model)
+        self.settings: FollowSettings = settings
+        self.model = self._fitting.model
         self.notices: Sequence[str] = topic.notices if topic else ()
         # A model that cannot be had must stop the run before any post is paid for.
         self._fitting.open_model()

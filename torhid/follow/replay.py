@@ -64,6 +64,8 @@ class Replay:
         self.patience = Patience(0, 0)
         self.clock = to_utc(since) if since else _moment(self._times[0])
         self._starts_at_seed = not since
+        #: When the playing began, by this machine's clock and by the archive's.
+        self._began = 0.0, self.clock
         #: Names this replay in a follower's notes.
         self.name = f"clock {self.archive.digest()} {self.clock.isoformat()}"
         self._end = self._index(to_utc(until)) if until else len(self._rows)
@@ -76,7 +78,20 @@ class Replay:
         if not len(seeded):
             raise TorhidError(f"No post with {seed} has a time before the replay's end. Choose a later one.")
         if self._starts_at_seed:
-            self.clock = max(self.clock, _moment(self._times[seeded[0]]))
+            self.follow_on_from(_moment(self._times[seeded[0]]))
+
+    def follow_on_from(self, moment: datetime) -> None:
+        """Before it starts, skip to this time, if it is ahead."""
+        self.clock = max(self.clock, moment)
+
+    def reach(self) -> tuple[datetime, datetime]:
+        """The first and last times that a search can ask for now."""
+        return _moment(self._times[0]), self.clock
+
+    @property
+    def left(self) -> int:
+        """The posts that are still to be played."""
+        return max(self._end - self._index(self.clock), 0)
 
     def search(
         self,
@@ -102,10 +117,16 @@ class Replay:
 
     def estimate(self) -> str:
         """Say how much is left, and how long that takes."""
-        if (posts := self._end - self._index(self.clock)) <= 0:
+        if not (posts := self.left):
             return "No posts are left to replay."
         span = _moment(self._times[self._end - 1]) - self.clock
-        pace = f"takes about {_duration(span / self._speed)}" if self._speed else "runs at full speed"
+        began, start = self._began
+        if self._speed:
+            pace = f"takes about {_duration(span / self._speed)}"
+        elif began and (played := self._index(self.clock) - self._index(start)):
+            pace = f"takes about {_duration(timedelta(seconds=time.monotonic() - began) * posts / played)}"
+        else:
+            pace = "runs at full speed. The time left is shown once it is under way"
         return f"{posts:,} posts of {_duration(span)} to replay, which {pace}."
 
     def spending(self) -> str:

@@ -8,6 +8,9 @@ from torhid.methods.settings import Settings, setting
 from torhid.methods.vanderveen.keywords import MIN_COUNT
 from torhid.methods.vanderveen.noise import MAX_RATIO
 
+#: Nothing is learnt from fewer seed posts, or from fewer everyday posts.
+FEWEST_POSTS = 20
+
 
 @dataclass(frozen=True)
 class FollowSettings(Settings):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,18 +16,13 @@ from filelock import FileLock, Timeout
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
 from torhid.archive.store import Store
-from torhid.copies import wording_keys
 from torhid.errors import TorhidError
-from torhid.expansion import Topic, expand
 from torhid.follow.keywords import Change
-from torhid.methods.contract import GroupDecision, Request
 from torhid.query import Query
 from torhid.readers.account import Account
-from torhid.reading import read
 from torhid.sources.feed import Batch
 from torhid.sources.ledger import Ledger
 from torhid.tokens import Mask
-from torhid.topic.model import request_record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,19 +105,3 @@ def read_log(folder: Path) -> pd.DataFrame:
         "reason": pl.String,
     }
     return to_pandas(pl.DataFrame(rows, schema))  # type: ignore[arg-type]
-
-
-def read_topic(folder: Path, request: Request, model: str | None) -> Topic:
-    """Fit `auto` on all the posts in a follower's folder, and overrule it where the follower differed."""
-    posts = read([folder, folder / NO_MATCH, folder / TRAINING])
-    request = replace(request, labels={}, groups={})
-    topic = expand(posts=posts, model=model, **request_record(request))
-    wordings = np.concatenate([wording_keys(part.tokens) for part in posts.parts])
-    matched = Store(folder).holds(posts.read(["id"])["id"])
-    groups = {
-        "kept while following": GroupDecision.of(True, wordings[matched & ~topic.kept]),
-        "not kept while following": GroupDecision.of(
-            False, np.setdiff1d(wordings[topic.kept], wordings[matched])
-        ),
-    }
-    return topic.refit(replace(request, groups={name: each for name, each in groups.items() if each.packed}))

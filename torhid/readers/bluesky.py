@@ -6,7 +6,7 @@ from datetime import datetime
 
 from torhid.readers.records import Format, Post, Record, dig
 
-_POSTS = "app.bsky.feed.post"
+POSTS = "app.bsky.feed.post"
 _DAY = 86_400
 _YEAR = 365 * _DAY
 
@@ -47,8 +47,8 @@ def _is_event(event: Record) -> bool:
 def _event(event: Record) -> Iterator[Post]:
     event = event.get("payload", event)
     commit = event.get("commit", event)
-    if commit.get("collection") == _POSTS and commit.get("record"):
-        uri = f"at://{event['did']}/{_POSTS}/{commit['rkey']}"
+    if commit.get("collection") == POSTS and commit.get("record"):
+        uri = f"at://{event['did']}/{POSTS}/{commit['rkey']}"
         yield _post(uri, commit["record"], event["did"], event.get("time_us") or event.get("time"))
 
 

@@ -16,6 +16,7 @@ from torhid.errors import TorhidError
 from torhid.posts import to_utc
 from torhid.query import Query
 from torhid.readers import frame_of
+from torhid.readers.bluesky import POSTS
 from torhid.sources.access import is_local, origin
 from torhid.sources.clauses import Clause, is_word
 from torhid.sources.feed import Batch, Emit, Gap, Line, parsed
@@ -30,7 +31,6 @@ JETSTREAM = "https://jetstream2.us-east.bsky.network"
 PROXY = {"atproto-proxy": "did:web:api.bsky.app#bsky_appview"}
 #: Bluesky logs its accounts in at one address, and keeps them under another domain.
 HOSTS = {"bsky.social": "bsky.network"}
-POSTS = "app.bsky.feed.post"
 #: A stream resumes this many seconds early, in case events came out of order.
 OVERLAP = 5
 
@@ -88,7 +88,7 @@ class Bluesky(Service[BlueskySettings]):
     def can_search(self) -> bool:
         return self.keys.has(PASSWORD)
 
-    def judge(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
+    def diagnose(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
         if body.get("error") == "ExpiredToken":
             return _Expired("Bluesky keeps saying that the login has expired. Check this machine's clock.")
         if status == 429:
@@ -96,7 +96,7 @@ class Bluesky(Service[BlueskySettings]):
             return rate_limit(self.title, float(reset) if reset else None, headers)
         if status in (401, 403):
             return self.refusal("rejected the login", body, f"Check {HANDLE} and {PASSWORD}.")
-        return super().judge(status, headers, body)
+        return super().diagnose(status, headers, body)
 
     def _renew(self) -> _Login:
         """Log in, or refresh the login. The password and the refresh token go to the named server alone."""
@@ -198,7 +198,7 @@ class Jetstream(Line):
         path = "/subscribe?" + urlencode({"wantedCollections": POSTS, **cursor, **self._size_limit})
         heard = heard or time.time()
         try:
-            with websocket(self._server, path, timeout, self._service.judge) as self._connection:
+            with websocket(self._server, path, timeout, self._service.diagnose) as self._connection:
                 opened()
                 while True:
                     # A reconnection would replay an unreadable event for ever.

@@ -47,7 +47,7 @@ class Mastodon(Service[MastodonSettings]):
     name, title, home = "mastodon", "Mastodon", None
     settings_type = MastodonSettings
 
-    def judge(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
+    def diagnose(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
         if status == 429:
             reset = headers.get("x-ratelimit-reset")
             return rate_limit(self.title, to_utc(reset).timestamp() if reset else None, headers)
@@ -56,7 +56,7 @@ class Mastodon(Service[MastodonSettings]):
             return self.refusal("wants a valid token", body, advice)
         if status == 404:
             return _NotFound(f"{self.server} does not answer like a server of Mastodon 4. Check its address.")
-        return super().judge(status, headers, body)
+        return super().diagnose(status, headers, body)
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
@@ -220,7 +220,9 @@ class Streaming(Line):
 
     def run(self, heard: float | None, opened: Callable[[], None], emit: Emit) -> None:
         service, timeout = self._service, self._service.settings.timeout
-        with websocket(self._server, "/api/v1/streaming", timeout, service.judge, self._token) as connection:
+        with websocket(
+            self._server, "/api/v1/streaming", timeout, service.diagnose, self._token
+        ) as connection:
             with self._changing:
                 self._connection, self._subscribed = connection, set()
             self._subscribe()

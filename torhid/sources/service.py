@@ -245,7 +245,7 @@ class Service(ABC, Generic[S]):
         """Say that the cap cut the work short."""
         self.note(f"The cap of {self.max_posts:,} posts is reached, so there may be more. Raise it to go on.")
 
-    def judge(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
+    def diagnose(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
         """Say what to raise for a refusal. Each service knows its own, and leaves the rest to this."""
         if status >= 500:
             return Retry(f"{self.title} answered with the server error {status}", SERVER)
@@ -267,7 +267,7 @@ class Service(ABC, Generic[S]):
         return f"{self.estimate()} {self.spending()}"
 
     def _session(self, server: str, token: Callable[[], str | None]) -> requests.Session:
-        gateway = Gateway(server, self.settings.timeout, self.patience, self.judge, token)
+        gateway = Gateway(server, self.settings.timeout, self.patience, self.diagnose, token)
         return gateway.attach(requests.Session())
 
     def _ledger_name(self) -> str:

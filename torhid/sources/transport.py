@@ -18,7 +18,7 @@ from torhid.sources.access import is_local
 from torhid.sources.patience import CROWDED, Patience, Retry
 
 #: Given a refusal's status, lower-case headers and JSON body, says what to raise.
-Judge = Callable[[int, Mapping[str, str], dict[str, Any]], Exception]
+Diagnose = Callable[[int, Mapping[str, str], dict[str, Any]], Exception]
 
 #: The bytes in a stream's message at most, as in Jetstream's own client.
 LARGEST_MESSAGE = 32 * 2**20
@@ -40,12 +40,12 @@ def rate_limit(title: str, reset: float | None, headers: Mapping[str, str]) -> R
     return Retry(cause, seconds=max(reset - now, 0) + 1)
 
 
-def _refusal(judge: Judge, status: int, headers: Mapping[str, str], content: bytes) -> Exception:
+def _refusal(diagnose: Diagnose, status: int, headers: Mapping[str, str], content: bytes) -> Exception:
     try:
         body = orjson.loads(content)
     except orjson.JSONDecodeError:
         body = None
-    return judge(status, headers, body if isinstance(body, dict) else {})
+    return diagnose(status, headers, body if isinstance(body, dict) else {})
 
 
 class Gateway(HTTPAdapter):
@@ -56,11 +56,16 @@ class Gateway(HTTPAdapter):
     """
 
     def __init__(
-        self, server: str, timeout: float, patience: Patience, judge: Judge, token: Callable[[], str | None]
+        self,
+        server: str,
+        timeout: float,
+        patience: Patience,
+        diagnose: Diagnose,
+        token: Callable[[], str | None],
     ) -> None:
         super().__init__()
         self._server, self._timeout, self._patience = server, timeout, patience
-        self._judge, self._token = judge, token
+        self._diagnose, self._token = diagnose, token
         self.streaming: requests.Response | None = None
 
     def attach(self, session: requests.Session) -> requests.Session:
@@ -86,7 +91,7 @@ class Gateway(HTTPAdapter):
         try:
             response = super().send(signed, **options)
             if response.status_code >= 300:
-                raise _refusal(self._judge, response.status_code, response.headers, response.content)
+                raise _refusal(self._diagnose, response.status_code, response.headers, response.content)
             if not options["stream"]:
                 orjson.loads(response.content)
         except requests.exceptions.SSLError:
@@ -100,7 +105,7 @@ class Gateway(HTTPAdapter):
 
 @contextmanager
 def websocket(
-    server: str, path: str, timeout: float, judge: Judge, token: str | None = None
+    server: str, path: str, timeout: float, diagnose: Diagnose, token: str | None = None
 ) -> Iterator[ClientConnection]:
     """Open a WebSocket that is pinged, so that a dead line is noticed. Its faults are raised as `Retry`."""
     try:
@@ -119,7 +124,7 @@ def websocket(
     except InvalidStatus as error:
         reply = error.response
         headers = {name.lower(): value for name, value in reply.headers.raw_items()}
-        raise _refusal(judge, reply.status_code, headers, bytes(reply.body or b"")) from None
+        raise _refusal(diagnose, reply.status_code, headers, bytes(reply.body or b"")) from None
     except (OSError, WebSocketException) as error:
         if (
             isinstance(error, ConnectionClosed)

@@ -108,7 +108,7 @@ class X(Service[XSettings]):
                 return total
             paging = {"next_token": token}
 
-    def judge(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
+    def diagnose(self, status: int, headers: Mapping[str, str], body: dict[str, Any]) -> Exception:
         kind = str(body.get("type", "")).rsplit("/", 1)[-1]
         if status == 401:
             return self.refusal("rejected the key", body, f"Check {x_api.KEY} against the developer console.")
@@ -132,7 +132,7 @@ class X(Service[XSettings]):
         if status == 429:
             reset = headers.get("x-rate-limit-reset")
             return rate_limit(self.title, float(reset) if reset else None, headers)
-        return super().judge(status, headers, body)
+        return super().diagnose(status, headers, body)
 
     @cached_property
     def _client(self) -> Any:

@@ -16,7 +16,7 @@ MOST_REFERENCES = 3
 def connect(client: Any, service: Service[XSettings], patience: Patience) -> Gateway:
     """Send a tweepy client's requests to our server, with the key. tweepy itself would log the key."""
     key = service.keys.get(KEY)
-    gateway = Gateway(service.server, service.settings.timeout, patience, service.judge, lambda: key)
+    gateway = Gateway(service.server, service.settings.timeout, patience, service.diagnose, lambda: key)
     gateway.attach(client.session)
     return gateway
 
