@@ -23,7 +23,7 @@ from torhid.wording import function_words, written_forms
 LEAST_POSTS = 5
 _CLUSTERED = 1_500
 _DESCRIBED_FROM = 300
-_CONTRAST = 3_000
+_COMPARED_WITH = 3_000
 _WORDS = 6
 _EXAMPLES = 3
 _ROUNDS = 15
@@ -117,7 +117,7 @@ def _nearest(words: pl.Series, centres: Floats, part: Part, rows: Rows) -> Rows:
 def gists(archive: Archive, sets: Sequence[Rows], random_state: int) -> Iterator[Gist]:
     """Say what sets each set of rows apart from the other sets and from the archive."""
     drawn = [archive.shuffled(rows, random_state, _DESCRIBED_FROM) for rows in sets]
-    rows = np.concatenate([*drawn, archive.shuffled(None, random_state, _CONTRAST)])
+    rows = np.concatenate([*drawn, archive.shuffled(None, random_state, _COMPARED_WITH)])
     every = archive.tokens(rows)
     whole_words = every.without(every.vocabulary.filter(is_fragment(every.vocabulary)))
     words, holds = _word_holders(_subject_words(whole_words))

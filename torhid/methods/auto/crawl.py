@@ -1,7 +1,7 @@
 """Spending a budget of posts on a source that can only be searched.
 
-The seed's posts come first, and then everyday posts for contrast. After that, rounds alternate between
-learning from all that was seen and reading on where the last page had most posts on topic.
+The seed's posts come first, and then a background of everyday posts. After that, rounds alternate
+between learning from all that was seen and reading on where the last page had most posts on topic.
 """
 
 from collections.abc import Callable
@@ -20,8 +20,8 @@ from torhid.text import is_fragment
 from torhid.tokens import Mask
 from torhid.wording import function_words
 
-#: Shares of the budget: for the seed's posts, for contrast, for a term's first page, and for a later one.
-SEED, CONTRAST, PROBE, PAGE = 0.4, 0.25, 0.01, 0.05
+#: Shares of the budget: for the seed's posts, the background, a term's first page, and a later one.
+SEED, BACKGROUND, PROBE, PAGE = 0.4, 0.25, 0.01, 0.05
 ROUNDS, TERMS_A_ROUND = 4, 6
 #: A lead is given up once less of its last page than this is on topic.
 LEAST_YIELD = 0.1
@@ -50,7 +50,7 @@ class _Crawl:
         self.budget = self.left = min(budget, source.meter.remaining)
         self.seed = Or.of([request.seed, request.accept])
         self.leads: list[_Lead] = []
-        self.contrast = 0
+        self.background = 0
 
     @property
     def is_spent(self) -> bool:
@@ -98,13 +98,14 @@ class _Crawl:
             self.read(best, PAGE)
             self.judge(best, scorer)
 
-    def read_contrast(self, leads: list[_Lead], posts: float) -> None:
+    def read_background(self, leads: list[_Lead], posts: float) -> None:
         """Read everyday posts until there are this many, in equal shares from each time that has more."""
         while not self.is_spent and (unread := [lead for lead in leads if not lead.is_read]):
-            wanted = min(posts - self.contrast, self.left)
+            wanted = min(posts - self.background, self.left)
             if wanted < _SMALLEST_PAGE:
                 return
-            self.contrast += sum(len(self.read(lead, wanted / len(unread) / self.budget)) for lead in unread)
+            share = wanted / len(unread) / self.budget
+            self.background += sum(len(self.read(lead, share)) for lead in unread)
 
 
 def gather(request: Request, source: Recording, budget: int, fit: Callable[[Archive], Finding]) -> None:
@@ -123,7 +124,7 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
     words = background_query(seeded.tokens())
     windows = [(None, first), (first, middle), (middle, None)] if first != middle else [(None, None)]
     everyday = [_Lead(crawl.unread(words), *window) for window in windows if words != NOTHING]
-    crawl.read_contrast(everyday, CONTRAST * crawl.budget)
+    crawl.read_background(everyday, BACKGROUND * crawl.budget)
 
     for rounds_left in range(ROUNDS, 0, -1):
         if crawl.is_spent:
@@ -138,7 +139,7 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
             crawl.leads.append(lead)
         crawl.read_best(finding.scorer, down_to)
 
-    # What is left goes to the seed's older posts, to the good terms outside the window, and to contrast.
+    # What is left goes to the seed's older posts, the good terms outside the window, and the background.
     good = [lead.term for lead in crawl.leads if lead.term and lead.is_read and lead.expected >= LEAST_YIELD]
     crawl.leads = [seed]
     if good and since:
@@ -147,7 +148,7 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
             for ends in ((None, since), (until, last))
         ]
     crawl.read_best(finding.scorer, 0)
-    crawl.read_contrast(everyday, crawl.budget - crawl.left - crawl.contrast)
+    crawl.read_background(everyday, crawl.budget - crawl.left - crawl.background)
 
 
 def best_terms(request: Request, posts: Archive, finding: Finding) -> list[str]:

@@ -42,7 +42,7 @@ class AutoSettings(Settings):
 
     # Meaning
     core_posts: int = constant(150, "Core posts to read with the seed as a word, and as a hashtag", low=5)
-    background_posts: int = constant(400, "Posts drawn at random to read, for contrast", low=5)
+    background_posts: int = constant(400, "Posts drawn at random to read, as the background", low=5)
     rounds: int = constant(4, "Rounds in which the shortlist is chosen and read", low=1)
     alike: float = constant(0.4, "Share of the core's likeness to itself at which a post may be of its topic")
     largest_share: float = constant(0.12, "Most that those posts weigh, beside the others", low=1e-3)

@@ -1,8 +1,8 @@
 """The SVM's solution for a radial kernel so narrow that nearly all of its values are nothing.
 
 The thesis's kernel is one. It makes most posts support vectors, so LIBSVM works through the whole kernel
-matrix, which takes minutes and gigabytes. These are LIBSVM's steps and its rule for stopping, on
-the few values that count.
+matrix, which takes minutes and gigabytes. These are LIBSVM's steps and its rule for stopping, on the few
+values that count.
 """
 
 from collections.abc import Iterator
