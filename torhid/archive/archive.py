@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from torhid import html_view
 from torhid.archive.part import PART_SIZE, MemoryPart, Part, RowsPart
 from torhid.hashing import shuffle_keys
 from torhid.posts import INVENTED, SCHEMA, Moment, conform, to_utc, within
@@ -217,12 +217,10 @@ class Archive:
         return "\n".join([headline, *self.notices])
 
     def _repr_html_(self) -> str:
-        headline, *notices = map(html.escape, repr(self).split("\n"))
+        headline, *notices = repr(self).split("\n")
         head = self.read(["id", "created_at", "author", "text"], np.arange(min(5, len(self))))
-        lines = "".join(f"<p>{notice}</p>" for notice in notices)
-        # The class stops MathJax from reading the dollar signs in posts.
         table = head.to_pandas().to_html(index=False, border=0, na_rep="")
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{headline}</b></p>{lines}{table}</div>'
+        return html_view.view(html_view.paragraphs(notices), table, headline=headline)
 
 
 def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from torhid import html_view
 from torhid.archive.archive import to_pandas
 from torhid.errors import TorhidError
 from torhid.evaluation.audit_design import Design
@@ -270,10 +270,9 @@ class Audit:
         return "\n".join([*self.notes(), *([self.table().to_string()] if self.labelled else [])])
 
     def _repr_html_(self) -> str:
-        headline, *notes = map(html.escape, self.notes())
+        headline, *notes = self.notes()
         table = self.table().to_html(border=0) if self.labelled else ""
-        body = f"<p><b>{headline}</b></p>{table}<p>{' '.join(notes)}</p>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return html_view.view(table, html_view.paragraphs([" ".join(notes)]), headline=headline)
 
 
 def _check(size: int, unsure: str, scheme: Scheme) -> None:

@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from torhid import datasets
 from torhid.archive import Archive
 from torhid.errors import TorhidError
-from torhid.tokens import Tokens
+from torhid.tokens import Floats, Tokens
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Scores = NDArray[np.float64]
 
 #: The score that a person's label stands for.
 SIGNS = {"positive": 1, "neutral": 0, "negative": -1}
@@ -32,7 +29,7 @@ VADER_NEUTRAL = 0.05
 RESAMPLES = 2_000
 
 
-def polarity(posts: Archive, lexicon: str = "bing", ignore: Sequence[str] = ()) -> Scores:
+def polarity(posts: Archive, lexicon: str = "bing", ignore: Sequence[str] = ()) -> Floats:
     """Score each post: above 0 is positive, below 0 negative.
 
     Parameters
@@ -59,7 +56,7 @@ def polarity(posts: Archive, lexicon: str = "bing", ignore: Sequence[str] = ()) 
     return _word_sums(posts, {word: score for word, score in scores.items() if word not in ignored})
 
 
-def _word_sums(posts: Archive, lexicon: Mapping[str, int]) -> Scores:
+def _word_sums(posts: Archive, lexicon: Mapping[str, int]) -> Floats:
     tokens = posts.tokens()
     words = tokens.vocabulary.str.strip_prefix("#")
     scores = words.replace_strict(lexicon, default=0).to_numpy()[tokens.codes]
@@ -69,7 +66,7 @@ def _word_sums(posts: Archive, lexicon: Mapping[str, int]) -> Scores:
     return np.bincount(rows, scores, len(tokens)).astype(np.float64)
 
 
-def _vader(posts: Archive, ignored: set[str]) -> Scores:
+def _vader(posts: Archive, ignored: set[str]) -> Floats:
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
     analyser = SentimentIntensityAnalyzer()
@@ -99,7 +96,7 @@ def balance(scored: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     return sums.assign(positive_share=sums["positive"] / (sums["positive"] + sums["negative"]))
 
 
-def agreement(scores: Scores, people: Scores) -> dict[str, float]:
+def agreement(scores: Floats, people: Floats) -> dict[str, float]:
     """Compare the signs of a lexicon's scores with people's, on the posts where those are not NaN.
 
     `majority` is the accuracy of always giving people's commonest label. `accuracy_when_polar` is the
@@ -146,7 +143,7 @@ def lead(
     return found | {"first_opinions": opinions[0], "second_opinions": opinions[1]}
 
 
-def _difference(sums: Scores) -> Any:
+def _difference(sums: Floats) -> Any:
     positive, negative = sums[..., ::2], sums[..., 1::2]
     with np.errstate(invalid="ignore"):
         shares = positive / (positive + negative)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from torhid import datasets
+from torhid import datasets, html_view
 from torhid.archive import Archive
 from torhid.errors import TorhidError
 from torhid.evaluation.scoring import UNLABELLED
@@ -75,8 +74,7 @@ class Experiment(Results):
         return f"{self.archive!r}\nSeeds: {seeds}\nJudges: {self.judges}"
 
     def _repr_html_(self) -> str:
-        body = "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).split("\n"))
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return html_view.view(html_view.paragraphs(repr(self).split("\n")))
 
 
 def set_up(

@@ -14,9 +14,8 @@ from matplotlib.figure import Figure
 
 from torhid.describe.drivers import MENTION, POSTS, SITE
 from torhid.describe.trends import FELL, PASSED, ROSE
-from torhid.errors import TorhidError
-from torhid.plots.style import COLOURS, FAINT, INK, MUTED, axes_or_new, finish, house_style, render
-from torhid.plots.timeline import edges_of, time_axis
+from torhid.plots.style import COLOURS, FAINT, INK, MUTED, axes_or_new, finish, house_style, render, shortened
+from torhid.plots.timeline import check_measure, edges_of, time_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,8 +66,7 @@ def fitted_svg(plot: Callable[[Axes], Axes]) -> bytes:
 def _rows(ax: Axes, labels: Sequence[str]) -> np.typing.NDArray[np.int_]:
     """Label one row for each name, from the top, and return their places."""
     places = np.arange(len(labels))
-    short = [" ".join(each.split()) for each in labels]
-    ax.set_yticks(places, [each if len(each) <= _LABEL else f"{each[: _LABEL - 1]}…" for each in short])
+    ax.set_yticks(places, [shortened(each, _LABEL) for each in labels])
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
@@ -123,8 +121,7 @@ def plot_subtopics(table: pd.DataFrame, ax: Axes) -> float:
 @_figure
 def plot_series(table: pd.DataFrame, ax: Axes, measure: str = "posts") -> float:
     """Draw `Subtopics.over_time` or `Topic.terms_over_time` in rows, by ``"posts"`` or ``"share"``."""
-    if measure not in ("posts", "share"):
-        raise TorhidError(f"measure must be 'posts' or 'share', not {measure!r}.")
+    check_measure(measure)
     series = dict(list(table.groupby("series", sort=False)))
     for place, counts in zip(_rows(ax, list(map(str, series))), series.values(), strict=True):
         values, floor = counts[measure].fillna(0), place + 0.45

@@ -13,7 +13,7 @@ from matplotlib.textpath import text_to_path
 
 from torhid.plots import placement
 from torhid.plots.fonts import families_for
-from torhid.plots.style import COLOURS, INK
+from torhid.plots.style import COLOURS, INK, shortened
 from torhid.tokens import Floats, Mask
 
 if TYPE_CHECKING:
@@ -147,8 +147,7 @@ def sketch(graph: nx.Graph[str], max_nodes: int = MAX_NODES, width: float = WIDT
 def _node(term: str, fact: dict[str, Any], size: float, largest: float, colours: Sequence[str]) -> Node:
     radius = radius_of(size, largest)
     role, community = fact.get("role", "hashtag"), fact.get("community", 1)
-    label = " ".join(str(fact.get("label", term)).split())
-    label = label if len(label) <= _MAX_LABEL else label[: _MAX_LABEL - 1] + "…"
+    label = shortened(str(fact.get("label", term)), _MAX_LABEL)
     colour = colours[community - 1] if 0 < community <= len(colours) and role != "broader" else NO_COMMUNITY
     font_size = 10.5 if role == "seed" else round(7.5 + 2.5 * (radius - _MIN_RADIUS) / _MAX_RADIUS, 1)
     apart = role == "hashtag" and 0 < fact.get("new_posts", 0) == fact.get("kept_posts")

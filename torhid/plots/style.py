@@ -86,6 +86,12 @@ def use_house_style() -> None:
     mpl.rcParams.update(STYLE)
 
 
+def shortened(label: str, most: int) -> str:
+    """Put a label on one line, of at most so many characters."""
+    line = " ".join(label.split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (7, 4)) -> Axes:
     """Return `ax`, or the axes of a new pyplot figure of `size` inches."""
     if ax is not None:

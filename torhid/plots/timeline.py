@@ -25,8 +25,7 @@ _TICKS = {
 
 def plot_timeline(counts: pd.DataFrame, ax: Axes | None = None, measure: str = "posts") -> Axes:
     """Draw the table of `posts_over_time`: the ``"posts"``, or their ``"share"`` of the archive's."""
-    if measure not in ("posts", "share"):
-        raise TorhidError(f"measure must be 'posts' or 'share', not {measure!r}.")
+    check_measure(measure)
     ax = axes_or_new(ax, (7, 2.8))
     with house_style():
         if counts.empty:
@@ -35,6 +34,12 @@ def plot_timeline(counts: pd.DataFrame, ax: Axes | None = None, measure: str = "
         else:
             _draw(counts, ax, measure == "share")
         return finish(ax, counts.attrs.get("invented", False))
+
+
+def check_measure(measure: str) -> None:
+    """Refuse anything but the two things that a figure of time can show."""
+    if measure not in ("posts", "share"):
+        raise TorhidError(f"measure must be 'posts' or 'share', not {measure!r}.")
 
 
 def _draw(counts: pd.DataFrame, ax: Axes, as_share: bool) -> None:

@@ -80,8 +80,8 @@ def tally(
 
 def examples(read: pl.DataFrame, count: int = EXAMPLES) -> pl.DataFrame:
     """Give each `term` its first `examples` of `text` that are no copies of each other."""
-    keyed = read.with_columns(wording=copy_keys(Tokens.of(read["text"])))
-    distinct = keyed.unique(["term", "wording"], keep="first", maintain_order=True)
+    keyed = read.with_columns(copy=copy_keys(Tokens.of(read["text"])))
+    distinct = keyed.unique(["term", "copy"], keep="first", maintain_order=True)
     return distinct.group_by("term").agg(examples=pl.col("text").head(count))
 
 

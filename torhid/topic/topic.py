@@ -14,6 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from torhid import html_view
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
 from torhid.copies import first_copies, first_of_each
@@ -331,7 +332,6 @@ class FittedTopic(ABC):
         return "\n".join([self.summary(), *heading, *groups, *self._term_lines()])
 
     def _repr_html_(self) -> str:
-        lines = "".join(f"<p>{html.escape(line)}</p>" for line in self._term_lines())
         shown = self.groups.assign(examples=[next(iter(each), "") for each in self.groups["examples"]])
         cells = "".join(
             "<tr>"
@@ -340,8 +340,7 @@ class FittedTopic(ABC):
             for row in [list(shown.columns), *shown.to_numpy().tolist()]
         )
         table = f"<table>{cells}</table>" if len(shown) else ""
-        body = f"<p><b>{html.escape(self.summary())}</b></p>{table}{lines}"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return html_view.view(table, html_view.paragraphs(self._term_lines()), headline=self.summary())
 
 
 def best_first(posts: pl.DataFrame) -> pl.DataFrame:
