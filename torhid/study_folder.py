@@ -1,7 +1,9 @@
 """The study folder, and a folder in it for each run."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import count
 from os import PathLike
 from pathlib import Path
 
@@ -31,6 +33,12 @@ def dated_folder(parent: Path, name: str = "") -> Path:
         with suppress(FileExistsError):
             return _make(parent / (stem if number == 1 else f"{stem}_{number}"))
         number += 1
+
+
+def numbered(name: str) -> Iterator[str]:
+    """Yield a name, and then the names to try if it is taken: ``name-2``, ``name-3`` and so on."""
+    yield name
+    yield from (f"{name}-{number}" for number in count(2))
 
 
 def _make(folder: Path) -> Path:

@@ -32,6 +32,7 @@ def test_the_app_listens_on_loopback_and_asks_for_its_token(app, browser):
     assert urlsplit(address).hostname == "127.0.0.1"
     page = open_app(browser, address.split("?")[0])
     assert urlsplit(page.url).path == "/login"
+    expect(page.get_by_role("heading")).to_have_text("Open torhid’s new address")
     page.close()
 
 

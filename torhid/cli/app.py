@@ -38,7 +38,7 @@ def command(
 
     SEED, if given, is explored at once.
     """
-    from torhid.widgets.explorer.app import serve
+    from torhid.widgets.app.server import serve
 
     def announce(address: str) -> None:
         if label is None:

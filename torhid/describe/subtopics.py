@@ -28,6 +28,9 @@ T = TypeVar("T", bound=FittedTopic)
 
 _NETWORK_NODES = 49
 
+#: How a study's decision begins that leaves a subtopic out, or all but that subtopic.
+LEFT_OUT, OUTSIDE = "subtopic: ", "outside the subtopic: "
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Subtopics(Generic[T]):
@@ -156,15 +159,13 @@ class Subtopics(Generic[T]):
         unwanted = {self._number(each) for each in subtopics}
         if unwanted and unwanted == set(self._members):
             raise TorhidError("That would leave out every subtopic, and so every post.")
-        left_out = {f"subtopic: {self.names[each]}": self._members[each].rows for each in sorted(unwanted)}
+        left_out = {LEFT_OUT + self.names[each]: self._members[each].rows for each in sorted(unwanted)}
         return replace(self, topic=self._without(left_out))
 
     def explore(self, subtopic: int | str) -> T:
         """Make a topic of one subtopic's posts, with hashtags, keywords and subtopics of its own."""
         chosen = self[subtopic]
-        return self._without(
-            {f"outside the subtopic: {chosen.name}": np.setdiff1d(self._whole.rows, chosen.rows)}
-        )
+        return self._without({OUTSIDE + chosen.name: np.setdiff1d(self._whole.rows, chosen.rows)})
 
     def _without(self, left_out: Mapping[str, Rows]) -> T:
         request, decisions = self.topic.request, dict(self.topic.request.groups)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -18,6 +17,7 @@ from torhid.labels.posts import as_rows
 from torhid.labels.task import Task
 from torhid.labels.task_file import Place
 from torhid.posts import SCHEMA
+from torhid.study_folder import numbered
 from torhid.topic.model import free_name
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ def write_table(task: Task, archive: Archive, path: Place) -> Path:
         else:
             spreadsheet.write_xlsx({"labels": _table(task, archive)}, draft)
         content = draft.read_bytes()
-    numbered = (asked.with_stem(f"{asked.stem}-{number}") if number > 1 else asked for number in count(1))
-    file = next(each for each in numbered if not each.exists() or each.read_bytes() == content)
+    files = map(asked.with_stem, numbered(asked.stem))
+    file = next(each for each in files if not each.exists() or each.read_bytes() == content)
     if not file.exists():
         with replacing(file) as new:
             new.write(content)

@@ -181,6 +181,10 @@ class Task(TaskFile):
         rows = self.rows(archive)
         return dict(zip(rows, archive.read(["id"], posts.as_rows(rows))["id"], strict=True))
 
+    def open_disputes(self) -> int:
+        """Count the disputed items that have not been settled."""
+        return list(self.outcomes().values()).count(None)
+
     def progress(self) -> str:
         """Say how many items each annotator has labelled."""
         done = [

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,8 @@ from torhid.errors import TorhidError
 from torhid.evaluation.audit import SMALLEST, Audit
 from torhid.expansion import Topic
 from torhid.labels.task_file import TASK_FILE, check_size, home
+from torhid.study_folder import numbered
 from torhid.topic.study import STUDY_FILE, save_study
-
-
-def _name(topic: Topic) -> str:
-    return labels.name_for(topic.archive, str(topic.request.seed), "audit")
 
 
 def _audits_of_seed(topic: Topic) -> Iterator[labels.Task]:
@@ -42,7 +38,7 @@ def start_audit(topic: Topic, size: int, about: str, codebook: str) -> None:
     check_size(size)
     if audit_of(topic, max(size, SMALLEST)) is not None:
         return
-    names = (f"{_name(topic)}-{number}" if number > 1 else _name(topic) for number in count(1))
+    names = numbered(labels.name_for(topic.archive, str(topic.request.seed), "audit"))
     name = next(name for name in names if not labels.exists(name))
     scheme = replace(labels.POSTS, codebook=codebook.strip())
     audit = Audit(name, topic, size, about=about.strip() or None, scheme=scheme)
@@ -64,7 +60,7 @@ def audit_view(topic: Topic) -> dict[str, Any]:
         "name": audit.task.name,
         "size": len(audit.task.sample),
         "progress": audit.task.progress(),
-        "disputed": list(audit.task.outcomes().values()).count(None),
+        "disputed": audit.task.open_disputes(),
         "notes": audit.notes(),
         "table": [list(table.columns), *table.to_numpy().tolist()] if audit.labelled else [],
         "paragraph": _paragraph(audit),

@@ -18,8 +18,9 @@ from torhid.progress import bar
 from torhid.reading import read
 from torhid.rerunning import inputs
 from torhid.topic.study import load
+from torhid.widgets.explorer.forms import WINDOW
 
-WINDOW = ("since", "until")
+_BOUNDS = [box["name"] for box in WINDOW]
 _TITLES = {
     "sample": "The invented sample",
     "path": "A file or folder",
@@ -46,7 +47,7 @@ class Choice:
 
     def within(self, whole: Archive) -> Archive:
         """Keep the posts of the time window."""
-        window: dict[str, Any] = {name: self.options[name] for name in WINDOW if name in self.options}
+        window: dict[str, Any] = {name: self.options[name] for name in _BOUNDS if name in self.options}
         return read(whole, **window) if window else whole
 
 
@@ -99,7 +100,7 @@ class PostChoices:
         """Name a study's posts as the form would. If they cannot be found, they are those `instead`."""
         recorded = load(study)["input"]
         options = {name: _typed(value) for name, value in recorded["options"].items()}
-        given = Choice("given", options={name: options[name] for name in WINDOW if name in options})
+        given = Choice("given", options={name: options[name] for name in _BOUNDS if name in options})
         if "given" in self._held and given.within(self.read(given)).digest() == recorded["digest"]:
             return given
         if recorded["files"]:
@@ -125,7 +126,7 @@ class PostChoices:
             return named
         if not all(named):
             raise TorhidError("Give the path of a file, a folder or an archive of posts.")
-        options: dict[str, Any] = {name: text for name, text in choice.options.items() if name not in WINDOW}
+        options: dict[str, Any] = {name: text for name, text in choice.options.items() if name not in _BOUNDS}
         for name in options.keys() & {"day_first", "year_first", "header"}:
             options[name] = _TRUTH.get(options[name].lower(), options[name])
         paths = [Path(each).expanduser() for each in named]
@@ -145,16 +146,11 @@ class PostChoices:
             corpus.archive.to_polars().write_parquet(draft)
         return Choice.at(file, choice.options), repr(corpus)
 
-    def open_live(self, choice: Choice, server: str, cap: str, name: str) -> Any:
+    def open_live(self, choice: Choice, server: str, cap: int, name: str) -> Any:
         """Open the chosen service, which sends nothing. A run in the explorer always has a cap."""
-        cap = cap.replace(",", "").strip()
-        if not cap.isdecimal():
-            raise TorhidError("Say how many posts to read at most, as a whole number.")
         store = self._home / "collected" / f"{choice.kind}-{name}"
         options: dict[str, Any] = choice.options
-        source = sources.open_source(
-            choice.kind, server.strip() or None, int(cap), store, prompt=False, **options
-        )
+        source = sources.open_source(choice.kind, server.strip() or None, cap, store, prompt=False, **options)
         source.patience.quiet = True
         return source
 
@@ -182,7 +178,7 @@ def window_of(options: Mapping[str, Any]) -> list[str]:
     >>> window_of({"until": "2018-06-10T00:00:00+00:00"})
     ['until 2018-06-10']
     """
-    return [f"{name} {_typed(options[name])}" for name in WINDOW if name in options]
+    return [f"{name} {_typed(options[name])}" for name in _BOUNDS if name in options]
 
 
 def _typed(option: Any) -> str:

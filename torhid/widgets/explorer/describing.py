@@ -14,14 +14,15 @@ import numpy as np
 from torhid.describe.comparison import Comparison, compare
 from torhid.describe.description import Description
 from torhid.describe.selection import Selection
-from torhid.describe.subtopics import Subtopics
+from torhid.describe.subtopics import LEFT_OUT, Subtopics
 from torhid.errors import TorhidError
 from torhid.expansion import Topic
 from torhid.export.description import figures
 from torhid.export.report import records
 from torhid.progress import bar
 from torhid.widgets.explorer.exploration import Exploration
-from torhid.widgets.explorer.forms import for_the_page
+from torhid.widgets.explorer.forms import whole_number
+from torhid.widgets.explorer.messages import for_the_page
 from torhid.widgets.explorer.plan import Members
 from torhid.widgets.explorer.view import query_view
 
@@ -67,9 +68,8 @@ class Describer:
         """Split into as many subtopics as are `typed`, or rename, exclude or explore one."""
         plan, topic = exploration.plan, exploration.topic
         if change == "split":
-            if typed and not typed.isdecimal():
-                raise TorhidError(f"The number of subtopics must be a whole number, not {typed!r}.")
-            split = exploration.then(replace(plan, subtopics=int(typed) if typed else None), topic)
+            count = whole_number(typed, "The number of subtopics") if typed else None
+            split = exploration.then(replace(plan, subtopics=count), topic)
             self.subtopics(split)
             return split
         subtopics = self.subtopics(exploration)
@@ -89,7 +89,7 @@ class Describer:
     def list_view(self, exploration: Exploration) -> dict[str, Any]:
         """List the subtopics, and the user's names that none of them has."""
         plan, subtopics = exploration.plan, self.subtopics(exploration)
-        used = {*subtopics.names.values(), *(name.removeprefix("subtopic: ") for name in plan.groups)}
+        used = {*subtopics.names.values(), *(name.removeprefix(LEFT_OUT) for name in plan.groups)}
         return {
             "rows": _rows(subtopics.table),
             "note": subtopics.table.attrs["note"],

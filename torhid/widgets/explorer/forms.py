@@ -1,10 +1,11 @@
-"""The fields of the advanced panel, described for the page, and messages reworded to name them."""
+"""The fields of the advanced panel, described for the page, and what is typed into them."""
 
 import re
 from importlib import import_module
 from typing import Any
 
 from torhid import methods
+from torhid.errors import TorhidError
 from torhid.methods.settings import Settings
 
 Form = list[dict[str, Any]]
@@ -39,30 +40,16 @@ _ABOUT = {
     "cooccurrence": "A baseline: the seed's posts and those of the hashtags most often beside it.",
 }
 
-_BOXES = {each["name"].replace("_", "-"): each["name"].replace("_", " ").capitalize() for each in READING}
-_REWORDED: dict[str, Any] = {
-    r" \([^()]* in Python\)| In a terminal, that is --set \S+": "",
-    r"(,| or) --month-first": "",
-    r"--year-first, ": "--year-first or ",
-    r"--server\b": "the server's box",
-    r"--max-posts\b": "the most posts to read",
-    r"\(torhid collect\)": "(choose a live source under Posts)",
-    r"\b([Ss]et) ([a-z_]+)=(\w+)": lambda found: (
-        f"{found[1]} “{found[2].replace('_', ' ').capitalize()}” under Advanced to {found[3]}"
-    ),
-    rf"(?<!\S)--({'|'.join(_BOXES)})\b": lambda found: f"the box “{_BOXES[found[1]]}” under Advanced",
-}
 
+def whole_number(typed: str | int, what: str) -> int:
+    """Read a box that takes a count.
 
-def for_the_page(message: str) -> str:
-    """Name the page's own boxes where a message names options of the command line or of Python.
-
-    >>> for_the_page("Name it with --text-column (text_column= in Python).")
-    'Name it with the box “Text column” under Advanced.'
+    >>> whole_number(" 1,500", "The cap")
+    1500
     """
-    for pattern, words in _REWORDED.items():
-        message = re.sub(pattern, words, message)
-    return message
+    if not re.fullmatch(r"\d+|\d{1,3}(,\d{3})+", text := str(typed).strip()):
+        raise TorhidError(f"{what} must be a whole number{f', not {text!r}' if text else ''}.")
+    return int(text.replace(",", ""))
 
 
 def settings_form(settings: type[Settings]) -> Form:

@@ -6,16 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from torhid.archive import Archive
 from torhid.atomic import replacing
+from torhid.describe.subtopics import OUTSIDE
 from torhid.errors import TorhidError
 from torhid.expansion import Topic
 from torhid.labels.posts import as_rows
 from torhid.labels.task_file import hash_texts
+from torhid.study_folder import numbered
 from torhid.topic.model import request_record
 from torhid.topic.study import STUDY_FILE, load, record, save_study, study_file
 from torhid.widgets.explorer.choices import window_of
@@ -24,7 +25,6 @@ from torhid.widgets.explorer.plan import DIRECTIONS, Members, Plan
 #: What a study lacks: the labels outside its time window, a hash of each labelled text, and subtopics' names.
 NOTES_FILE = "exploration.json"
 FORMAT_VERSION = 1
-_OUTSIDE = "outside the subtopic: "
 
 
 class _Notes(NamedTuple):
@@ -63,9 +63,9 @@ class StudyFolder:
     def _place_for(self, topic: Topic, notes: _Notes) -> Path:
         """Make a folder for a study, unless there is one that holds the very same."""
         self.home.mkdir(parents=True, exist_ok=True)
-        name, study = folder_name(request_record(topic.request)["seed"]), None
-        for number in count(1):
-            file = self.home / (f"{name}-{number}" if number > 1 else name) / STUDY_FILE
+        study = None
+        for name in numbered(folder_name(request_record(topic.request)["seed"])):
+            file = self.home / name / STUDY_FILE
             try:
                 file.parent.mkdir()
             except FileExistsError:
@@ -166,7 +166,7 @@ def _summary(path: Path, file: Path, saved: float) -> dict[str, str]:
         decisions = [f"{n:,} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n]
         decisions += [f"cut-off {study['cutoff']}"] * (study["cutoff"] != Plan.cutoff)
         decisions += [
-            f"only {name.removeprefix(_OUTSIDE)}" for name in study["groups"] if name.startswith(_OUTSIDE)
+            f"only {name.removeprefix(OUTSIDE)}" for name in study["groups"] if name.startswith(OUTSIDE)
         ]
         named = [*files[:2], *[f"{len(files) - 2:,} more"] * (len(files) > 2)]
         return row | {

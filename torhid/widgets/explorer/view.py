@@ -15,7 +15,8 @@ from torhid.plots.timeline import posts_over_time
 from torhid.query import Term
 from torhid.widgets.explorer.choices import Choice, window_of
 from torhid.widgets.explorer.exploration import Exploration, key_of
-from torhid.widgets.explorer.forms import for_the_page, method_form
+from torhid.widgets.explorer.forms import method_form
+from torhid.widgets.explorer.messages import for_the_page
 from torhid.widgets.explorer.plan import Plan
 
 if TYPE_CHECKING:

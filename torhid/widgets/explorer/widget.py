@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import sys
-import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -28,6 +26,7 @@ from torhid.widgets.explorer.choices import Choice, MissingPostsError, PostChoic
 from torhid.widgets.explorer.describing import Describer
 from torhid.widgets.explorer.exploration import Exploration
 from torhid.widgets.explorer.jobs import Jobs
+from torhid.widgets.explorer.messages import cause_of, for_the_page
 from torhid.widgets.explorer.plan import Plan, queries
 from torhid.widgets.explorer.saved import folder_name, saved_studies
 from torhid.widgets.explorer.transfer import Uploads, zipped_results
@@ -183,7 +182,7 @@ class Explorer(anywidget.AnyWidget):
             self.send({"id": request, **reply})
         except (TypeError, ValueError) as error:
             # The page waits for a reply, even if this one is no JSON.
-            self._say(_cause(error), error=True)
+            self._say(cause_of(error), error=True)
             self.send({"id": request, "failed": True})
 
     def _attempt(self, action: Callable[[], Reply]) -> dict[str, Any]:
@@ -199,13 +198,13 @@ class Explorer(anywidget.AnyWidget):
                     "collected": self._choices.collected(),
                 }
         except (Exception, KeyboardInterrupt) as error:
-            self._say(_cause(error), error=not isinstance(error, KeyboardInterrupt))
+            self._say(cause_of(error), error=not isinstance(error, KeyboardInterrupt))
             return {"failed": True, "refused": isinstance(error, TorhidError)}
 
     def _say(self, text: str = "", offered: Callable[..., Reply] | None = None, **kind: Any) -> None:
         """Put up a message, or take it down. Its `button` does what is `offered`."""
         self._offered = offered
-        self.message = {"text": forms.for_the_page(text), **kind} if text else {}
+        self.message = {"text": for_the_page(text), **kind} if text else {}
 
     def _agree(self, **answers: Any) -> Reply:
         offered = self._offered
@@ -257,11 +256,12 @@ class Explorer(anywidget.AnyWidget):
         self._say()
         if not (seeds := queries(seed)):
             raise TorhidError("Give a seed: a hashtag such as #preterm, a word or a phrase.")
-        plan = Plan(seeds, method, settings, _whole(random_state, "The random state"))
+        plan = Plan(seeds, method, settings, forms.whole_number(random_state, "The random state"))
         plan, choice = plan.deciding({exclude: "exclude"}, {}), Choice(**posts)
         plan.checked_settings()
         if choice.kind in sources.NAMES:
-            source = self._choices.open_live(choice, server, cap, folder_name(seeds))
+            most = forms.whole_number(cap, "The most posts to read")
+            source = self._choices.open_live(choice, server, most, folder_name(seeds))
             self._say(source.estimate(), partial(self._collect, plan, source), button="Collect")
         elif choice.kind == "corpus":
             stored, credit = self._jobs.current.run(partial(self._choices.corpus, choice))
@@ -287,7 +287,7 @@ class Explorer(anywidget.AnyWidget):
             self._jobs.current.run(partial(plan.run, source))
             explore_stored()
         except (Exception, KeyboardInterrupt) as error:
-            text, is_fault = f"{_cause(error)} {source.spending()}", isinstance(error, Exception)
+            text, is_fault = f"{cause_of(error)} {source.spending()}", isinstance(error, Exception)
             if stored := size_of(source.folder):
                 text += f" The {stored:,} posts collected so far are kept."
             self._say(text, explore_stored, error=is_fault, button="Explore them" if stored else None)
@@ -338,11 +338,13 @@ class Explorer(anywidget.AnyWidget):
 
     def _query(self, length: str) -> Reply:
         return query_view(
-            self._run(partial(self.topic.query, _whole(length, "The length")), "Writing a query")
+            self._run(partial(self.topic.query, forms.whole_number(length, "The length")), "Writing a query")
         )
 
     def _start_audit(self, size: str, about: str = "", codebook: str = "") -> None:
-        draw = partial(start_audit, self.topic, _whole(size, "The number of posts"), about, codebook)
+        draw = partial(
+            start_audit, self.topic, forms.whole_number(size, "The number of posts"), about, codebook
+        )
         self._run(draw, "Drawing the audit")
         if self._current.folder.file is None:
             self._show(lambda: self._current, save=True)
@@ -353,21 +355,3 @@ class Explorer(anywidget.AnyWidget):
         while chunk := self._run(lambda: next(chunks, b""), "Writing the results"):
             self.send({"id": request, "more": True}, [chunk])
         return {"name": f"{folder_name(self._current.plan.seed)}.zip"}
-
-
-def _cause(error: BaseException) -> str:
-    if isinstance(error, TorhidError):
-        return str(error)
-    if isinstance(error, OSError):
-        return f"{error.filename or 'A file could not be used'}: {error.strerror}."
-    if isinstance(error, MemoryError | KeyboardInterrupt):
-        return "Memory ran out." if isinstance(error, MemoryError) else "Stopped."
-    # Its message is not ours and could hold a key, so it stays out of the page and the notebook.
-    traceback.print_tb(error.__traceback__, file=sys.__stderr__)
-    return f"torhid has a fault ({type(error).__name__}). The server's log says where."
-
-
-def _whole(typed: str | int, what: str) -> int:
-    if not str(typed).strip().isdecimal():
-        raise TorhidError(f"{what} must be a whole number, not {typed!r}.")
-    return int(typed)

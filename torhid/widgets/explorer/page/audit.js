@@ -4,7 +4,6 @@ function auditPanel(kernel) {
   const size = html("input", { class: "narrow", value: 300, inputmode: "numeric" });
   const about = html("input", { dir: "auto", placeholder: "The seed" });
   const codebook = html("textarea", { rows: 3, dir: "auto" });
-  const box = (name, control, help) => html("label", { class: "field" }, html("span", {}, name), control, html("small", {}, help));
   const link = (mode, name, words) => html("a", { href: `?${mode}=${encodeURIComponent(name)}`, target: "_blank" }, words);
   let madeFor;
 
@@ -16,9 +15,9 @@ function auditPanel(kernel) {
   const invitation = () => [
     html("p", {}, "How much of this dataset is on topic, and how much did it miss? In an audit, people label a random sample of the posts, which gives both figures with a margin of error."),
     hint("Finish steering first. An audit judges exactly the posts that are kept now."),
-    box("Posts to label", size, "300 is usual. More give narrower margins."),
-    box("The topic in words", about, "Those who label see it above every post."),
-    box("What counts as relevant", codebook, "Optional. It cannot be changed later."),
+    labelled("Posts to label", size, "300 is usual. More give narrower margins."),
+    labelled("The topic in words", about, "Those who label see it above every post."),
+    labelled("What counts as relevant", codebook, "Optional. It cannot be changed later."),
     html("div", {}, button("Start the audit", start, { class: "primary" })),
   ];
 

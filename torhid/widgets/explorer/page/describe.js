@@ -1,6 +1,5 @@
 /** A figure that the kernel drew. As an image, nothing in it can run. */
 const figure = (drawn, alt) => Boolean(drawn) && html("img", { alt, src: `data:image/svg+xml,${encodeURIComponent(drawn)}` });
-const quotes = (texts) => texts.map((text) => html("blockquote", { dir: "auto" }, text));
 const termDetails = (term, facts, examples) =>
   html("details", {}, html("summary", {}, html("b", {}, html("bdi", {}, term)), " ", html("small", {}, facts)), quotes(examples));
 const sideBySide = (...columns) => html("div", { class: "halves" }, columns.map((column) => html("div", {}, column)));

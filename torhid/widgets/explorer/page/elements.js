@@ -29,6 +29,8 @@ const svg = (tag, attributes = {}, ...children) =>
 const button = (label, onclick, attributes = {}) => html("button", { type: "button", onclick, ...attributes }, label);
 // Not `disabled`, which drops the focus and so hands the keyboard to JupyterLab.
 const disable = (control, off) => control.setAttribute("aria-disabled", String(Boolean(off)));
+const quotes = (texts) => texts.map((text) => html("blockquote", { dir: "auto" }, text));
+const labelled = (name, control, help) => html("label", { class: "field" }, html("span", {}, name), control, html("small", {}, help));
 const hint = (...words) => html("p", { class: "hint" }, words);
 const number = (value) => value.toLocaleString("en-US");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -8,7 +8,7 @@ function field({ name, help, choices = [], preset }, value) {
   const given = value == null ? "" : String(value);
   control.value = options.length ? given || shown : given === shown ? "" : given;
   if (value === null && shown) control.value = "none";
-  return html("label", { class: "field" }, html("span", {}, name.replaceAll("_", " ")), control, html("small", {}, help));
+  return labelled(name.replaceAll("_", " "), control, help);
 }
 
 /** A group of fields. `values()` holds those that are not empty. */

@@ -32,7 +32,7 @@ function groupsCard(kernel, redraw) {
       { class: "group" },
       html("header", {}, html("bdi", {}, name), html("span", { class: `state ${kept ? "in" : "out"}` }, kept ? "Kept" : "Left out")),
       hint(counted(row.posts, "post"), " · ", support),
-      posts ? postItems(posts, kernel) : row.examples.slice(0, 2).map((text) => html("blockquote", { dir: "auto" }, text)),
+      posts ? postItems(posts, kernel) : quotes(row.examples.slice(0, 2)),
       html(
         "footer",
         {},

@@ -29,7 +29,7 @@ function termRow(row, most, direction, open, { kernel, select }) {
     ),
     open && [
       hint(facts.filter(Boolean).join(" · ")),
-      row.examples.map((text) => html("blockquote", { dir: "auto" }, marked(text, row.term))),
+      quotes(row.examples.map((text) => marked(text, row.term))),
     ],
   );
 }

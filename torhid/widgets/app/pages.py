@@ -73,7 +73,7 @@ def _summary(folder: Path) -> tuple[str, int]:
     try:
         task = Task(folder)
         size = f"{len(task):,} {task.scheme.unit}s on {task.about}{', for an audit' * task.is_audit}"
-        return f"{size}. {task.progress()}", list(task.outcomes().values()).count(None)
+        return f"{size}. {task.progress()}", task.open_disputes()
     except TorhidError as error:
         return str(error), 0
 

@@ -18,12 +18,12 @@ from traitlets.config import Config
 from voila.app import Voila
 
 LOOPBACK = "127.0.0.1"
-_TEMPLATES = Path(__file__).parent / "page"
+_TEMPLATES = str(Path(__file__).parent)
 # The browser itself then refuses whatever a page would load from another host.
 _POLICY = (
     f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: ws://{LOOPBACK}:*; frame-ancestors 'none'"
 )
-_CODE = "import os, torhid.widgets.pages as pages; os.chdir({folder!r}); pages.show({options!r})"
+_CODE = "import os, torhid.widgets.app.pages as pages; os.chdir({folder!r}); pages.show({options!r})"
 
 
 class _ThisPython(KernelSpecManager):
@@ -36,6 +36,11 @@ class _ThisPython(KernelSpecManager):
 
 class _App(Voila):  # type: ignore[misc]
     on_ready: Callable[[str], None]
+
+    def init_settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = super().init_settings()
+        settings["jinja2_env"].loader.searchpath.insert(0, _TEMPLATES)
+        return settings
 
     def launch_browser(self) -> None:
         self.on_ready(f"{self.connection_url}?token={self.token}")
@@ -64,30 +69,31 @@ def serve(options: Mapping[str, Any], port: int, open_browser: bool, announce: C
             if open_browser:
                 _open_privately(address, Path(scratch) / "open.html")
 
-        settings = {
-            "allow_template_override": "NO",
-            "kernel_spec_manager_class": _ThisPython,
-            "prelaunch_hook": _set_xsrf_cookie,
-        }
-        app = _App(
-            config=Config(VoilaConfiguration=settings, KernelManager={"transport_encryption": "auto"}),
-            config_file_paths=[],
-            notebook_path=str(page),
-            ip=LOOPBACK,
-            port=port,
-            token=secrets.token_hex(24),
-            log_level=logging.ERROR,
-            tornado_settings={
-                "allow_remote_access": False,
-                "headers": {"Content-Security-Policy": _POLICY},
-            },
-        )
+        app = _app_for(page, port)
         # It warns about Jupyter's own ping settings whenever a page opens.
         logging.getLogger("tornado.general").setLevel(logging.ERROR)
         app.on_ready = on_ready
         app.initialize([])
-        app.template_paths = [str(_TEMPLATES), *app.template_paths]
+        app.template_paths = [_TEMPLATES, *app.template_paths]
         app.start()
+
+
+def _app_for(page: Path, port: int) -> _App:
+    settings = {
+        "allow_template_override": "NO",
+        "kernel_spec_manager_class": _ThisPython,
+        "prelaunch_hook": _set_xsrf_cookie,
+    }
+    return _App(
+        config=Config(VoilaConfiguration=settings, KernelManager={"transport_encryption": "auto"}),
+        config_file_paths=[],
+        notebook_path=str(page),
+        ip=LOOPBACK,
+        port=port,
+        token=secrets.token_hex(24),
+        log_level=logging.ERROR,
+        tornado_settings={"allow_remote_access": False, "headers": {"Content-Security-Policy": _POLICY}},
+    )
 
 
 def _open_privately(address: str, file: Path) -> None:

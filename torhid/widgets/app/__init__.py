@@ -1,0 +1,1 @@
+"""``torhid app``: its `server`, and the `pages` that it shows."""
