@@ -3,13 +3,13 @@ from pathlib import Path
 import papermill
 import polars as pl
 import pytest
+from widgets.asking import ask
 
 import torhid
 from torhid import datasets
 from torhid.archive.store import Store
 from torhid.labels import Task
-
-pytestmark = pytest.mark.slow
+from torhid.widgets import Explorer
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 pytestmark = pytest.mark.slow
@@ -67,6 +67,23 @@ def test_the_audit_notebook_reports_on_a_saved_study(run, tmp_path):
     shown = run("04_audit.ipynb", **asked, settled_by="both", size=350)
     for fact in ("Labeller of", "Settler of", "299 of 349 sampled", "1 of the sampled posts"):
         assert fact in shown
+
+
+def test_a_larger_size_after_settling_brings_new_items(run, tmp_path):
+    run("03_label.ipynb", size=2)
+    task = Task(tmp_path / "data" / "labeled" / "sample-preterm-posts")
+    for log, label in ((task.log("ana"), "relevant"), (task.log("ben"), "irrelevant")):
+        log.record_all((item, label, "") for item in task.sample)
+    task.settlements().record_all((item, "relevant", "") for item in task.sample)
+    shown = run("03_label.ipynb", size=5, settled_by="both")
+    for fact in ("Labeller of", "for both: 2 of 2 done", "not labelled 3"):
+        assert fact in shown
+
+
+def test_the_audit_notebook_opens_the_explorers_audit_with_its_size_and_codebook(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ask(Explorer(seed="#preterm", method="seed"), "start_audit", size="80", codebook="Births only.")
+    assert "0 of 80 sampled posts" in run("04_audit.ipynb", study="explorations/preterm")
 
 
 def test_other_posts_make_another_task_and_need_a_seed(run, tmp_path):

@@ -1,19 +1,24 @@
 """Collecting through the explorer, from the local servers."""
 
 import time
+from datetime import UTC, datetime, timedelta
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 from corpora.test_downloads import data, origin  # noqa: F401
+from sources import released
 from sources.fixtures import only_loopback, serve  # noqa: F401
-from sources.servers.local import STALL, invent, wait_for
+from sources.servers.local import STALL, Reply, invent, wait_for
 from sources.servers.x import problem
+from sources.test_released import archives  # noqa: F401
 from widgets.asking import ask, decide, explore, ids, send, stop
 
 from torhid.rerunning import rerun
 from torhid.widgets import Explorer
 
 TEXTS = [f"#flood #river {n}" if n % 2 else f"#river rising {n}" for n in range(600)]
+CROWDED = timedelta(milliseconds=130)
 SEARCH = "/search/recent"
 
 
@@ -27,9 +32,9 @@ def x(serve):  # noqa: F811
     return serve("x", invent(TEXTS))
 
 
-def estimate(explorer, server, cap, kind="x", method="seed", **options):
+def estimate(explorer, server, cap, kind="x", method="seed", seed="#flood", **options):
     posts = {"kind": kind, "options": options}
-    return explore(explorer, "#flood", method, posts=posts, server=server.url, cap=str(cap))["text"]
+    return explore(explorer, seed, method, posts=posts, server=server.url, cap=str(cap))["text"]
 
 
 @pytest.mark.slow
@@ -113,6 +118,86 @@ def test_stop_does_not_wait_for_a_server_that_hangs(x):
     wait_for(lambda: x.asked(SEARCH))
     stop(explorer)
     assert reply()["text"].startswith("Stopped. Read 0 posts")
+
+
+def texts(explorer):
+    return sorted(explorer.topic.posts["text"])
+
+
+@pytest.mark.slow
+def test_mastodon_finds_a_word_in_posts_that_arrived_late_through_a_rate_limit(serve):  # noqa: F811
+    posts = invent([f"flood n{n:03}" for n in range(200)], timedelta(days=2), CROWDED)
+    server = serve("mastodon", posts)
+    server.federate(cycle([0, 1.5, 0, 40, 7200]))
+    reset = {"X-RateLimit-Reset": datetime.now(UTC).isoformat()}
+    server.faults["/v2/search"] = [None, Reply(429, {"error": "Too many requests"}, reset)]
+    estimate(explorer := Explorer(), server, 500, "mastodon", seed="flood")
+    assert not ask(explorer, "agree").get("failed")
+    assert texts(explorer) == posts["text"].to_list() and not server.faults["/v2/search"]
+
+
+def test_a_second_mastodon_server_is_asked_for_its_own_posts(serve):  # noqa: F811
+    explorer = Explorer()
+    for text in ("#flood here", "#flood there"):
+        estimate(explorer, serve("mastodon", invent([text])), 50, "mastodon")
+        ask(explorer, "agree")
+    assert texts(explorer) == ["#flood here", "#flood there"]
+
+
+@pytest.mark.slow
+def test_x_pages_by_token_from_a_start_time_through_a_rate_limit(serve):  # noqa: F811
+    posts = invent([f"#flood n{n:03}" for n in range(350)], step=CROWDED)
+    server = serve("x", posts)
+    limit = {"x-rate-limit-remaining": 0, "x-rate-limit-reset": int(time.time())}
+    server.faults["/search/all"] = [None, problem(429, "Too Many Requests", headers=limit)]
+    estimate(explorer := Explorer(), server, 400, full_archive="true", page_size="100")
+    assert "350 posts from X, for about $1.75" in ask(explorer, "agree")["text"]
+    assert texts(explorer) == posts["text"].to_list() and len(server.sold) == 350
+    first, *later = server.asked("/search/all")
+    assert "start_time" in first and ["next_token" in page for page in later] == [True] * 4
+
+
+@pytest.mark.slow
+def test_bluesky_is_searched_at_the_accounts_own_server_through_a_rate_limit(serve):  # noqa: F811
+    entryway, pds = serve("bluesky"), serve("bluesky", invent(TEXTS))
+    entryway.pds = pds.url
+    limit = Reply(429, {"error": "RateLimitExceeded"}, {"RateLimit-Reset": int(time.time())})
+    pds.faults["searchPosts"] = [None, limit]
+    estimate(explorer := Explorer(), entryway, 230, "bluesky")
+    ask(explorer, "agree")
+    assert len(explorer.topic) == 230 and not pds.faults["searchPosts"]
+    assert {path for path, _, _ in pds.requests} == {"/xrpc/app.bsky.feed.searchPosts"}
+    assert [path for path, _, _ in entryway.requests] == ["/xrpc/com.atproto.server.createSession"]
+
+
+@pytest.mark.slow
+def test_a_second_tab_waits_for_the_first_can_be_stopped_and_buys_only_the_rest(x):
+    limit = {"x-rate-limit-remaining": "0", "x-rate-limit-reset": str(int(time.time()) + 900)}
+    x.faults[SEARCH] += [None, problem(429, "Too Many Requests", headers=limit)]
+    first, second, third = tabs = [Explorer() for _ in range(3)]
+    replies = {}
+    for tab, cause in zip(tabs, ["rate limit", *["Another run is collecting"] * 2], strict=True):
+        estimate(tab, x, 400)
+        replies[tab] = send(tab, "agree")
+        wait_for(lambda tab=tab, cause=cause: cause in str(tab.activity))
+    stop(third)
+    assert replies[third]().get("text").startswith("Stopped. Read 0 posts")
+    stop(first)
+    assert "Read 200 posts from X, for about $1.00" in replies[second]()["text"]
+    assert len(second.topic) == len(x.sold) == 300
+
+
+@pytest.mark.slow
+def test_what_the_first_release_collected_is_not_bought_again(archives, serve):  # noqa: F811
+    server = serve("x", released.posts())
+    server.recent_days = released.RECENT_DAYS
+    Path("explorations/collected").mkdir(parents=True)
+    (archives / "capped").rename("explorations/collected/x-flood")
+    [before] = (explorer := Explorer()).shelf["collected"]
+    estimate(explorer, server, 1000, recent_days=str(released.RECENT_DAYS))
+    ask(explorer, "agree")
+    wanted = released.posts()["text"].str.contains("#flood").sum()
+    assert 0 < len(server.sold) == wanted - before["posts"] and len(explorer.topic) == wanted
 
 
 def test_a_corpus_is_downloaded_once_with_its_credit_and_its_study_needs_no_network(origin, data):  # noqa: F811

@@ -6,6 +6,8 @@ from widgets.labelling import give_name, label
 import torhid
 from torhid.evaluation.audit import Audit
 from torhid.labels import draw_posts
+from torhid.widgets import Labeller
+from torhid.widgets.app import pages
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE)
@@ -43,6 +45,18 @@ def test_two_people_label_an_audit_across_a_restart_and_settle_it(tmp_path, brow
     given = task.answers(topic.archive).value_counts(["annotator", "label"]).to_dict()
     assert given == {("cy", "relevant"): 80, ("ana", "relevant"): 3, ("ben", "irrelevant"): 3}
     assert list(task.outcomes().values()).count(None) == 2
+
+
+def test_reading_a_tasks_posts_opens_no_bar_which_the_page_would_show_as_an_error(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "posts.csv").write_text("text\n#flood\n")
+    draw_posts("flood", torhid.read("posts.csv"), "#flood")
+    shown = []
+    monkeypatch.setenv("QUERY_STRING", "label=flood")
+    monkeypatch.setattr(pages, "display", shown.append)
+    monkeypatch.setattr("tqdm.auto.tqdm", lambda *_, **bar: pytest.fail(bar["desc"]))
+    pages.show({"explorer": {"posts": None}, "tasks": []})
+    assert isinstance(shown[-1], Labeller)
 
 
 def test_a_task_whose_posts_are_unknown_says_how_to_give_them(tmp_path, browser):

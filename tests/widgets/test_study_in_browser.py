@@ -82,6 +82,50 @@ def test_a_double_click_is_one_decision_and_undo_takes_back_one_and_leaves_the_k
     expect(page.locator(".legend")).to_contain_text("Excludeleave out every post with it")
 
 
+def test_many_decisions_leave_the_latest_in_view_and_say_how_many_there_are(page):
+    explore(page, "#preterm")
+    names = page.locator(".group header bdi").all_inner_texts()[:5]
+    for name in names:
+        press(page, f"Take in: {name}")
+    for number in range(12):
+        box(page, "Another term").fill(f"#term{number}")
+        page.keyboard.press("Enter")
+    press(page, "Label", "tab")
+    page.keyboard.type("y")
+    settle(page)
+    page.get_by_role("link", name="Explore").scroll_into_view_if_needed()
+    for words in (f"Taken in:{names[-1]}", "#term11", "1 labelled post", "Your decisions are saved"):
+        expect(page.locator(".record").get_by_text(words)).to_be_in_viewport(ratio=1)
+    expect(page.locator(".question")).to_be_in_viewport(ratio=1)
+    press(page, "Show all 17 decisions")
+    press(page, f"Take back {names[0]}")
+    expect(page.locator(".chip button")).to_have_count(16)
+    for chip in page.locator(".chip").all():
+        expect(chip).to_be_in_viewport(ratio=1)
+
+
+def test_the_page_asks_for_a_moved_file_and_offers_to_go_on_with_more_posts(app, page):
+    file, lines = app[0] / "here.csv", [f"{number},#moving house on day {number}\n" for number in range(12)]
+    file.write_text("id,text\n" + "".join(lines[:9]))
+    press(page, "Advanced")
+    box(page, "Method").select_option("seed")
+    box(page, "Path").fill("here.csv")
+    explore(page, "#moving")
+    box(page, "Decision").select_option("exclude")
+    box(page, "Another term").fill("tea")
+    page.keyboard.press("Enter")
+    saved_study(app[0], page)
+    file.unlink()
+    file.with_name("there.csv").write_text("id,text\n" + "".join(lines))
+    page.reload()
+    box(page, "Where the posts are now").fill("there.csv")
+    page.keyboard.press("Enter")
+    expect(page.locator(".offer")).to_contain_text("12 now, and there were 9")
+    press(page, "Go on with these posts")
+    assert (kept(page), box(page, "Path").input_value()) == (12, "there.csv")
+    assert saved_study(app[0], page)["exclude"] == ["tea"]
+
+
 def test_the_form_is_that_of_the_result_after_an_undo_a_failure_and_a_reload(page):
     def state():
         boxes = [box(page, name).input_value() for name in ("Seed", "Posts", "Path", "Method")]
@@ -237,6 +281,8 @@ def test_a_whole_study_from_upload_to_audited_dataset_by_two_people_with_a_resta
         press(page, "Audit")
         page.get_by_label("Posts to label").fill("72")
         press(page, "Start the audit")
+        press(page, "Draw more")
+        expect(page.get_by_role("alert")).to_contain_text("The audit has 72 posts")
         people = {}
         for name in ("Ana", "Ben"):
             with page.expect_popup() as opened:

@@ -32,7 +32,7 @@ TITLES = dict(
 )
 #: What an unsure or disputed post counts as. NaN is half in an estimate, and the worse case in each limit.
 UNSURE_AS = {"either": np.nan, "relevant": 1.0, "irrelevant": 0.0}
-SMALLEST = FEWEST * len(NAMES)
+SMALLEST, USUAL = FEWEST * len(NAMES), 300
 REMOVED = "removed"
 
 
@@ -48,8 +48,8 @@ class Audit:
     topic : Topic
         The dataset to judge. An audit refuses any other than the one that it sampled. If posts are
         removed from the archive, it goes on with the rest of that dataset.
-    size : int
-        The number of posts to label. Raise it later to add to the same audit.
+    size : int, optional
+        The number of posts to label: by default 300, or as many as the audit has. Raise it to add to them.
     keywords : query, list of queries, or mapping of name to either
         Keyword lists to compare with. Those given at the first draw get labels of their own, and so
         narrower intervals than any given later.
@@ -58,8 +58,8 @@ class Audit:
     unsure : {"either", "relevant", "irrelevant"}
         How unsure and disputed posts count. By default they are half in an estimate, irrelevant in the limit
         that this lowers and relevant in the limit that this raises.
-    scheme : Scheme
-        One with a codebook of your own. Its labels are relevant and irrelevant.
+    scheme : Scheme, optional
+        One with a codebook of your own, which an audit remembers. Its labels are relevant and irrelevant.
     model : path, optional
         Saved results whose model scores the posts in place of the topic's. It reopens the audit of a dataset
         that an earlier torhid made.
@@ -69,15 +69,21 @@ class Audit:
         self,
         task: Place,
         topic: FittedTopic,
-        size: int = 300,
+        size: int | None = None,
         *,
         keywords: QueryLike | Mapping[str, QueryLike] | None = None,
         about: str | None = None,
         unsure: str = "either",
-        scheme: Scheme = POSTS,
+        scheme: Scheme | None = None,
         random_state: int = 0,
         model: Place | None = None,
     ) -> None:
+        earlier = Task(task) if exists(task) else None
+        if earlier is not None and not earlier.is_audit:
+            raise TorhidError(f"{earlier.name} is a labelling task, not an audit. Give the audit a new name.")
+        if size is None:
+            size = max(len(earlier.sample), SMALLEST) if earlier is not None and earlier.sample else USUAL
+        scheme = scheme or (POSTS if earlier is None else earlier.scheme)
         _check(size, unsure, scheme)
         if model is not None:
             saved = load(model)
@@ -89,9 +95,6 @@ class Audit:
             raise TorhidError(f"A keyword list needs a name other than {DATASET!r} and {SEED_ALONE!r}.")
         self.keywords = {name: parse(query) for name, query in lists.items()}
 
-        earlier = Task(task) if exists(task) else None
-        if earlier is not None and not earlier.is_audit:
-            raise TorhidError(f"{earlier.name} is a labelling task, not an audit. Give the audit a new name.")
         self._design = Design.of(topic, list(map(str, self.keywords.values())), random_state, earlier)
         self.design, self._strata = self._design.stored, self._design.strata
         self._selections: dict[str, Mask] = {DATASET: self._strata.kept, SEED_ALONE: self._strata.seeded}
@@ -278,7 +281,7 @@ class Audit:
 def _check(size: int, unsure: str, scheme: Scheme) -> None:
     check_size(size)
     if size < SMALLEST:
-        raise TorhidError(f"An audit needs at least {SMALLEST} labels to cover its strata; 300 is usual.")
+        raise TorhidError(f"An audit needs at least {SMALLEST} labels to cover its strata; {USUAL} is usual.")
     if unsure not in UNSURE_AS:
         raise TorhidError(f"Unsure posts count as one of {', '.join(UNSURE_AS)}, not {unsure!r}.")
     if scheme.unit != "post" or set(scheme.names) != set(POSTS.names):

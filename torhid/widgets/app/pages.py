@@ -15,6 +15,7 @@ from torhid.errors import TorhidError
 from torhid.labels import Task
 from torhid.labels.posts import read_source
 from torhid.labels.task_file import TASK_FILE, home
+from torhid.progress import Watch
 from torhid.reading import read
 from torhid.widgets.explorer.saved import saved_studies
 
@@ -54,7 +55,9 @@ def show(options: Mapping[str, Any]) -> None:
         try:
             widget = widgets.Settler if mode == "settle" else widgets.Labeller
             task = Task(tasks[name])
-            display(widget(task, _posts_of(task, explorer["posts"])))  # type: ignore[no-untyped-call]
+            # A progress bar would have closed before the page is drawn, and leave an error in its place.
+            shown = Watch().over(lambda: widget(task, _posts_of(task, explorer["posts"])))
+            display(shown)  # type: ignore[no-untyped-call]
             return
         except (TorhidError, OSError) as error:
             _display(problem=str(error))

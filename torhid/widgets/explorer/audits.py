@@ -8,7 +8,7 @@ from typing import Any
 
 from torhid import labels
 from torhid.errors import TorhidError
-from torhid.evaluation.audit import SMALLEST, Audit
+from torhid.evaluation.audit import Audit
 from torhid.expansion import Topic
 from torhid.labels.task_file import TASK_FILE, check_size, home
 from torhid.study_folder import numbered
@@ -24,19 +24,24 @@ def _audits_of_seed(topic: Topic) -> Iterator[labels.Task]:
                 yield task
 
 
-def audit_of(topic: Topic, size: int = SMALLEST) -> Audit | None:
+def audit_of(topic: Topic, size: int | None = None) -> Audit | None:
     """Find the audit that sampled this very dataset, and add to its sample if that is under `size`."""
     for task in _audits_of_seed(topic):
         state = task.definition["design"]["random_state"]
         with suppress(TorhidError):
-            return Audit(task.folder, topic, size, scheme=task.scheme, random_state=state)
+            return Audit(task.folder, topic, size, random_state=state)
     return None
 
 
 def start_audit(topic: Topic, size: int, about: str, codebook: str) -> None:
     """Draw an audit, or enlarge it. Its folder gets a copy of the study, which no later decision changes."""
     check_size(size)
-    if audit_of(topic, max(size, SMALLEST)) is not None:
+    if (audit := audit_of(topic)) is not None:
+        if size <= len(audit.task.sample):
+            raise TorhidError(
+                f"The audit has {len(audit.task.sample):,} posts. To draw more, give a larger number."
+            )
+        audit_of(topic, size)
         return
     names = numbered(labels.name_for(topic.archive, str(topic.request.seed), "audit"))
     name = next(name for name in names if not labels.exists(name))

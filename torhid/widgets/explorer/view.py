@@ -45,15 +45,7 @@ def form_of(plan: Plan, choice: Choice) -> dict[str, Any]:
 
 def view_of(exploration: Exploration) -> dict[str, Any]:
     """Describe an exploration. The size of the result does not depend on the number of posts."""
-    plan, topic, previous = exploration.plan, exploration.topic, exploration.previous
-    now, before = (each.archive.hashes[each.kept] for each in (topic, previous))
-    both = int(np.isin(now, before, assume_unique=True).sum())
-    labelled = [post for post in reversed(plan.labels) if post in topic.request.labels][:POSTS_PER_LIST]
-    rows = topic.archive.rows_of(labelled) if labelled else {}
-    lists = samples(topic, POSTS_PER_LIST) | {
-        "questions": topic.questions(POSTS_PER_LIST),
-        "labelled": topic.judged(np.array([rows[post] for post in labelled], np.int64)),
-    }
+    plan, topic = exploration.plan, exploration.topic
     return {
         "subject": exploration.subject,
         "form": form_of(plan, exploration.choice),
@@ -63,30 +55,52 @@ def view_of(exploration: Exploration) -> dict[str, Any]:
         "notices": list(map(for_the_page, topic.notices)),
         "reading": for_the_page(" ".join(topic.archive.notices)),
         "window": window_of(topic.archive.options),
-        "total": len(topic.archive),
-        "kept": len(topic),
-        "seeded": int((topic.kept & topic.seeded).sum()),
-        "search": topic.search_posts,
-        "gained": len(now) - both,
-        "lost": len(before) - both,
+        **_totals(topic, exploration.previous),
         "cutoff": topic.cutoff,
         "at_least": _at_least(topic),
         "terms": plan.terms,
         "labels": plan.labels,
         "labels_outside": len(plan.labels) - len(topic.request.labels),
         "groups": {key_of(group): group.kept for group in topic.grouping if group.decided},
-        "group_rows": [
-            row | {"key": key_of(group)}
-            for row, group in zip(records(topic.groups), topic.grouping, strict=True)
-        ],
+        "group_rows": _groups(topic),
         "undoing": [_undoing(step.plan, later.plan) for step, later in pairwise(exploration.steps)],
         "network": asdict(sketch(topic.network, width=_NETWORK_WIDTH)),
         "timeline": _timeline(posts_over_time(topic)),
         "hashtags": _terms(topic.hashtags, "hashtag"),
         "broader": _terms(topic.broader, "hashtag"),
         "keywords": _terms(topic.keywords, "keyword"),
-        **{name: _posts(posts) for name, posts in lists.items()},
+        **_post_lists(topic, plan),
     }
+
+
+def _totals(topic: Topic, previous: Topic) -> dict[str, int]:
+    now, before = (each.archive.hashes[each.kept] for each in (topic, previous))
+    both = int(np.isin(now, before, assume_unique=True).sum())
+    return {
+        "total": len(topic.archive),
+        "kept": len(topic),
+        "seeded": int((topic.kept & topic.seeded).sum()),
+        "search": topic.search_posts,
+        "gained": len(now) - both,
+        "lost": len(before) - both,
+    }
+
+
+def _groups(topic: Topic) -> list[dict[str, Any]]:
+    return [
+        row | {"key": key_of(group), "word": None if group.word is None else group.word.text}
+        for row, group in zip(records(topic.groups), topic.grouping, strict=True)
+    ]
+
+
+def _post_lists(topic: Topic, plan: Plan) -> dict[str, list[dict[str, Any]]]:
+    labelled = [post for post in reversed(plan.labels) if post in topic.request.labels][:POSTS_PER_LIST]
+    rows = topic.archive.rows_of(labelled) if labelled else {}
+    lists = samples(topic, POSTS_PER_LIST) | {
+        "questions": topic.questions(POSTS_PER_LIST),
+        "labelled": topic.judged(np.array([rows[post] for post in labelled], np.int64)),
+    }
+    return {name: _posts(posts) for name, posts in lists.items()}
 
 
 def _undoing(plan: Plan, later: Plan) -> dict[str, Any]:

@@ -342,10 +342,8 @@ class Explorer(anywidget.AnyWidget):
         )
 
     def _start_audit(self, size: str, about: str = "", codebook: str = "") -> None:
-        draw = partial(
-            start_audit, self.topic, forms.whole_number(size, "The number of posts"), about, codebook
-        )
-        self._run(draw, "Drawing the audit")
+        posts = forms.whole_number(size, "The number of posts")
+        self._run(partial(start_audit, self.topic, posts, about, codebook), "Drawing the audit")
         if self._current.folder.file is None:
             self._show(lambda: self._current, save=True)
 

@@ -33,9 +33,10 @@ function auditPanel(kernel) {
       html("label", { class: "inline more" }, "For narrower margins, label", size, "posts in all"),
       button("Draw more", start),
     ),
+    IN_APP && !paragraph && hint("Each person opens the link and gives their name. One can label it all; with two, you also learn how far they agree."),
     Boolean(heads) && [
       table(heads, rows),
-      hint("Precision is the share of the selected posts that are relevant. Recall is the share of all relevant posts that were selected. Gain is how many times the seed's relevant posts that is."),
+      hint("Precision is the share of the selected posts that are relevant. Recall is the share of all relevant posts that were selected. A gain of 2 means twice as many relevant posts as the seed alone gives."),
     ],
     hint(notes.join(" ")),
     Boolean(paragraph) && [html("b", {}, "For your paper"), html("p", { class: "paragraph" }, paragraph), hint("Download has this audit too.")],

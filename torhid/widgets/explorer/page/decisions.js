@@ -1,3 +1,6 @@
+// Of groups and of terms. More would push the result off the screen.
+const LATEST_DECISIONS = 3;
+
 /** What has been decided, each with a way to take it back, and a box for terms that are not listed. */
 function decisionsPanel(kernel) {
   const chips = html("span", { class: "chips" });
@@ -8,6 +11,8 @@ function decisionsPanel(kernel) {
     if (term.value.trim()) kernel.decide({ terms: { [term.value.trim()]: direction.value } });
     term.value = "";
   };
+
+  let all = false;
 
   function update() {
     const chip = ([name, kind]) =>
@@ -31,7 +36,16 @@ function decisionsPanel(kernel) {
         button("×", () => kernel.decide({ groups: { [key]: null } }), { "aria-label": `Take back ${group}` }),
       );
     const groups = kernel.view.group_rows.filter(({ key }) => verdicts.get(key) != null);
-    fill(chips, groups.map(groupChip), decided.map(chip), labels > 0 && html("span", { class: "chip" }, counted(labels, "labelled post"), outside));
+    const shown = (list) => (all ? list : list.slice(-LATEST_DECISIONS));
+    const toggleAll = () => ((all = !all), update());
+    refill(
+      chips,
+      shown(groups).map(groupChip),
+      shown(decided).map(chip),
+      labels > 0 && html("span", { class: "chip" }, counted(labels, "labelled post"), outside),
+      Math.max(groups.length, decided.length) > LATEST_DECISIONS &&
+        button(all ? "Show the latest only" : `Show all ${groups.length + decided.length} decisions`, toggleAll, { class: "all", "data-key": "all" }),
+    );
   }
 
   return { element: html("form", { class: "decisions inline", onsubmit }, direction, term, chips), update };

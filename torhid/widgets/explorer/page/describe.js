@@ -88,7 +88,11 @@ function describePanel(kernel) {
           trends.map((row) => termDetails(row.term, [row.change, row.took_off && `took off ${row.took_off}`].filter(Boolean).join(" · "), row.examples)),
         ],
       ),
-    Compare: ({ comparison }) => [comparer, comparison ? comparisonOf(comparison) : hint("Choose two subtopics or two periods.")],
+    Compare: ({ comparison }) => [
+      hint("Choose two subtopics or two periods, and press Compare.", comparison && ` On show: ${comparison.sides.map(({ side }) => `“${side}”`).join(" against ")}.`),
+      comparer,
+      comparison && comparisonOf(comparison),
+    ],
     "Who drives it": ({ figures, notes }) =>
       sideBySide(figure(figures.drivers, "The kinds of post, and the top authors, mentions, sites and repeated texts"), [
         Boolean(notes.drivers) && html("p", { class: "notice" }, notes.drivers),

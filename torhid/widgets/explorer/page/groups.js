@@ -26,12 +26,11 @@ function groupsCard(kernel, redraw) {
         class: `choice ${kind}`,
         "aria-pressed": String(verdict === value),
       });
-    const support = html("span", { title: "Posts with the seed that have the first word of this name" }, `${counted(row.seed_posts, "seed post")} with its first word`);
     return html(
       "li",
       { class: "group" },
       html("header", {}, html("bdi", {}, name), html("span", { class: `state ${kept ? "in" : "out"}` }, kept ? "Kept" : "Left out")),
-      hint(counted(row.posts, "post"), " · ", support),
+      hint(counted(row.posts, "post"), Boolean(row.word) && [" · “", html("bdi", {}, row.word), `” is in ${number(row.seed_posts)} of the seed's posts`]),
       posts ? postItems(posts, kernel) : quotes(row.examples.slice(0, 2)),
       html(
         "footer",
@@ -50,6 +49,7 @@ function groupsCard(kernel, redraw) {
     const list = (title, own) =>
       own.length > 0 && [html("div", { class: "line heading" }, title), html("ul", {}, own.map((row) => item(row, verdicts.get(row.key))))];
     return [
+      rows.length > 0 && hint("Similar posts that lack the seed. Is each group on your topic?"),
       list("The most worth checking first", rows.filter((row) => !row.decided)),
       list("Your decisions", rows.filter((row) => row.decided)),
       !rows.length && hint("No post was added to the seed's, and none came near."),
