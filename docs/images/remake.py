@@ -31,14 +31,14 @@ flood = torhid.expand("#yycflood", datasets.load("timed-pool").archive).subtopic
 
 with TemporaryDirectory() as folder, start_app(folder, SEED) as address, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = open_app(browser, address, viewport={"width": 1280, "height": 1200}, device_scale_factor=1.5)
+    page = open_app(browser, address, viewport={"width": 1280, "height": 1020}, device_scale_factor=1.5)
     page.locator(".group:has(.state.in) .choice.accept").first.click()
     settle(page)
     page.locator(".lists .body").evaluate("list => list.scrollTo(0, 0)")
     page.mouse.move(0, 0)
     # The network glides into place.
     page.wait_for_timeout(1_000)
-    page.locator(".torhid-explorer").screenshot(path=HERE / "explorer.png", animations="disabled")
+    page.screenshot(path=HERE / "explorer.png", animations="disabled")
 
     draw_posts(Path(folder, "data", "labeled", "preterm-posts"), torhid.sample(), SEED, 200, matching=SEED)
     page.set_viewport_size({"width": 1040, "height": 800})

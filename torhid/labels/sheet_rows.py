@@ -16,7 +16,7 @@ NEEDED = ("text", "label", "id", "form")
 # Numbers puts a table's name above its header, and people add a line or two of their own.
 _HEADER_WITHIN = 20
 
-Cells = Sequence[Sequence[str | None]]
+Grid = Sequence[Sequence[str | None]]
 
 
 def sheet_rows(file: Path) -> list[tuple[int, dict[str, str]]]:
@@ -34,7 +34,7 @@ def sheet_rows(file: Path) -> list[tuple[int, dict[str, str]]]:
     return [row for rows in tables for row in rows]
 
 
-def _texts(file: Path) -> Iterator[Cells]:
+def _texts(file: Path) -> Iterator[Grid]:
     text = decode(file.read_bytes())
     separator = max(",;\t", key=lambda each: max(_is_header(line.split(each)) for line in _top(text)))
     try:
@@ -47,7 +47,7 @@ def _top(text: str) -> list[str]:
     return text.replace('"', "").splitlines()[:_HEADER_WITHIN] or [""]
 
 
-def _tabs(file: Path) -> Iterator[Cells]:
+def _tabs(file: Path) -> Iterator[Grid]:
     import fastexcel
 
     from torhid.readers.sheets import check_zip
@@ -73,7 +73,7 @@ def _is_header(row: Sequence[str | None]) -> bool:
     return set(NEEDED) <= set(_titles(row))
 
 
-def _under_header(grid: Cells) -> list[tuple[int, dict[str, str]]] | None:
+def _under_header(grid: Grid) -> list[tuple[int, dict[str, str]]] | None:
     top = next((number for number, row in enumerate(grid[:_HEADER_WITHIN], 1) if _is_header(row)), None)
     if top is None:
         return None
