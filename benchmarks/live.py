@@ -1,7 +1,7 @@
 """Measurements of live collection, with the benchmark's real posts as the source.
 
-Run ``python benchmarks/live.py [crawl] [follow] [unread] [rate]``; with no name, all four. It ends with an
-error if a target is missed.
+Run ``python benchmarks/live.py [crawl] [follow] [two-files] [unread] [rate]``; with no name, all. It ends
+with an error if a target is missed.
 """
 
 import argparse
@@ -34,6 +34,7 @@ BUDGET = 2_000
 SUBJECT_POOLS = ("issues", "candidates", "causes", "finance", "commodities")
 #: The follower's constants were chosen on these events, which are therefore left out.
 TUNED_ON = ("Alberta", "West_Texas", "Colorado", "Pablo", "Glasgow")
+TWO_FILES = ("2013_Alberta_Floods", "2013_Singapore_haze")
 HEALTH_SEEDS = ("preterm", "marijuana", "obesity")
 EVERYDAY_POSTS = 30_000
 LEAST_SHARE, MOST_PRECISION_LOST, RATE = 0.8, 0.05, 1_000
@@ -183,11 +184,21 @@ def follow(options):
     themes = {seed: compared(seed, news) for seed in track(HEALTH_SEEDS, "Themes")}
     judged = {"Mean of the crises": mean(list(crises.values())), **themes}
     table([{"Seed": seed, **row} for seed, row in (crises | judged).items()])
-    return all(
-        row["Share followed"] >= LEAST_SHARE
-        and row["Precision"] >= row["That of `expand`"] - MOST_PRECISION_LOST
-        for row in judged.values()
-    )
+    return all(map(is_met, judged.values()))
+
+
+def is_met(row):
+    lost = row["That of `expand`"] - row["Precision"]
+    return row["Share followed"] >= LEAST_SHARE and lost <= MOST_PRECISION_LOST
+
+
+def two_files(options):
+    """Replay one event's file with another's, as a user might try first. Most posts there are on a topic."""
+    pool = datasets.crisislex()
+    both = pool.take(np.flatnonzero(pool.labels["collection"].is_in(TWO_FILES)))
+    row = compared("#yycflood", both.archive, both.on_topic(TWO_FILES[0]))
+    table([{"Seed": "#yycflood", **row}])
+    return is_met(row)
 
 
 def unread(options):
@@ -287,7 +298,7 @@ def rate(options):
 
 
 def main():
-    measurements = {"crawl": crawl, "follow": follow, "unread": unread, "rate": rate}
+    measurements = {"crawl": crawl, "follow": follow, "two-files": two_files, "unread": unread, "rate": rate}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(measurements))
     parser.add_argument("--every", type=int, default=1, help="use every n-th task only")

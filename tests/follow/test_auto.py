@@ -9,10 +9,11 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 from follow.streams import EARLY, MOVING, START, past, posts_of
-from sources.servers.local import wait_for
+from sources.servers.local import invent, wait_for
 from sources.servers.x import problem
 
 import torhid
+from torhid import datasets
 from torhid.archive.store import Store
 from torhid.cli import main
 from torhid.copies import wording_keys
@@ -47,6 +48,15 @@ def test_a_replay_keeps_what_expand_keeps_and_is_saved_as_that_topic(tmp_path):
     topic = torhid.rerun(follower.topic().save(tmp_path / "topic"))
     wordings = set(wording_keys(topic.archive.tokens())[topic.kept])
     assert set(topic.posts["id"]) >= kept and wordings == set(wording_keys(follower.posts.tokens()))
+
+
+def test_a_small_seed_finds_its_large_topic_among_few_everyday_posts(real_data, tmp_path):
+    crises, background = datasets.crisislex(), datasets.background().archive
+    event = crises.archive.to_polars().filter(crises.on_topic("2012_Guatemala_earthquake"))
+    everyday = background.read(rows=background.shuffled()[:5_000])
+    everyday.write_parquet(file := tmp_path / "everyday.parquet")
+    follower = Follower("#temblorgt", Replay(event), tmp_path / "kept", model=None, background=str(file))
+    assert len(follower.run().posts) > len(event) / 2 > 5 * follower.posts.count("#temblorgt")
 
 
 def test_a_new_keyword_is_caught_up_on_unless_that_is_turned_off(tmp_path):
@@ -162,6 +172,23 @@ def test_on_x_the_price_comes_first_a_rate_limit_is_waited_out_and_the_cap_ends_
     said = ["at most $1.20", "rate limit is reached", "cap of 240 posts is reached", "for about $1.20"]
     assert process.returncode == 0 and sorted(said, key=output.index) == said
     assert torhid.read(tmp_path).count("#flood") == 200 and not server.rules
+
+
+def test_a_higher_cap_buys_more_everyday_posts_but_none_of_the_time_streamed(serve, launch, tmp_path):
+    server = serve("x", past())
+    command = ["follow", "#flood", "--source", "x", "--server", server.url, "--archive", tmp_path]
+    everyday = []
+    for cap in (600, 1_200):
+        process = launch(*command, "--max-posts", cap, "--set", "model=none")
+        wait_for(lambda: server.listens_for("#river"), 120)
+        process.send_signal(signal.SIGTERM)
+        process.communicate(timeout=60)
+        wait_for(lambda: not server.lines)
+        everyday.append(torhid.read(tmp_path / "live" / "training").count("-#flood"))
+        # As if these had come down the stream a minute ago.
+        streamed = server.add(invent([f"the #river {cap} {n}" for n in range(5)], timedelta(minutes=1)))
+        server.sold += [post["id"] for post in streamed]
+    assert everyday == [100, 200] and len(server.sold) == len(set(server.sold))
 
 
 def test_a_model_that_cannot_be_had_costs_nothing(serve, tmp_path):

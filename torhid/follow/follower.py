@@ -36,6 +36,7 @@ from torhid.sources.clauses import clauses
 from torhid.sources.feed import Batch
 from torhid.sources.patience import Outage, Stopped
 from torhid.sources.service import Service
+from torhid.tokens import Tokens
 from torhid.topic.request import checked_request, seed_posts
 
 if TYPE_CHECKING:
@@ -309,15 +310,23 @@ class Follower:
         return self._background or self._writers.everyday(self._anchor, 2 * self.settings.seed_posts)
 
     def _seek_background(self) -> None:
-        """Search for everyday posts by the seed posts' stop words, and again as those posts double."""
+        """Fetch everyday posts and, while they are too few, again as the seed's posts double."""
         seeded, wanted = self._guide.seeded, 2 * self._to_fetch
         # Those of an earlier run serve again, even if some have been deleted.
         is_needed = not self._background and len(self._everyday()) < 0.9 * wanted
         if is_needed and len(seeded) >= 2 * self._sought_with and self._can_search(self._to_fetch):
-            self._writers.training.add(
-                search_background(self.source, self._anchor, seeded, wanted).to_polars()
-            )
+            self._writers.training.add(self._fetch_background(seeded, wanted).to_polars())
             self._sought_with = len(seeded)
+
+    def _fetch_background(self, seeded: Tokens, wanted: int) -> Archive:
+        if isinstance(self.source, Replay):
+            # In a file, unlike on a service, the posts with the seed's stop words may be the topic's own.
+            return draw_background(self.source.archive.between(until=self.source.clock), self._anchor, wanted)
+        if self.source.charges and len(held := self._everyday()):
+            # Newer posts may have been paid for in the stream.
+            oldest = held.read(["created_at"]).min().item()
+            return search_background(self.source, self._anchor, seeded, wanted - len(held), oldest)
+        return search_background(self.source, self._anchor, seeded, wanted)
 
     def _refit(self) -> pl.DataFrame | None:
         ranking = self._guide.refresh(self._everyday())

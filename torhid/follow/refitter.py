@@ -12,6 +12,7 @@ from torhid.expansion import Topic
 from torhid.follow.settings import FEWEST_POSTS, AutoFollowSettings, FollowSettings
 from torhid.methods.auto import METHOD
 from torhid.methods.auto.crawl import best_terms
+from torhid.methods.auto.fit import fit
 from torhid.methods.auto.settings import AutoSettings
 from torhid.methods.contract import Request
 from torhid.posts import SCHEMA
@@ -25,6 +26,9 @@ WINDOW = 20_000
 ENOUGH_NEWS = 500
 #: Posts of each group that the user decided on, which teach as labels do.
 GROUP_POSTS = 10
+#: An everyday post stands for this many. A stream brings all of a topic and a sliver of the rest, and where
+#: the topic seems a large share of all posts, its words seem ordinary.
+EVERYDAY_WEIGHT = 10
 _COLUMNS = ["id", "text", "created_at", "author"]
 
 
@@ -87,11 +91,13 @@ class Refitter:
         return bool(has_doubled or (is_time and news[0] > min(self._fitted[0] / 4, ENOUGH_NEWS)))
 
     def refresh(self, background: Archive) -> pl.DataFrame | None:
-        sets = [self._window.select(_COLUMNS), self._lessons, _untimed(background)]
-        posts = Archive.of(pl.concat(sets).unique("id", keep="first", maintain_order=True))
+        own = pl.concat([self._window.select(_COLUMNS), self._lessons]).with_columns(chance=1.0)
+        everyday = _untimed(background).with_columns(chance=1 / EVERYDAY_WEIGHT)
+        both = pl.concat([own, everyday]).unique("id", keep="first", maintain_order=True)
+        posts = Archive.of(both.drop("chance"))
         if len(posts) - posts.count(self._seed) < FEWEST_POSTS:
             return None
-        finding = METHOD.fit(self._request, posts, self._fitting)
+        finding = fit(self._request, posts, self._fitting, both["chance"].to_numpy())
         self._model = Model(METHOD.name, self._request, finding.scorer, self._cutoff)
         self._fitted, self.notices = self._counts.copy(), finding.notices
         terms = best_terms(self._request, posts, finding)

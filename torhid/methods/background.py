@@ -3,6 +3,7 @@
 import numpy as np
 
 from torhid.archive import Archive, Source
+from torhid.posts import Moment
 from torhid.query import NOTHING, And, Not, Or, Query, Term
 from torhid.stop_words import stop_words
 from torhid.tokens import Tokens
@@ -26,9 +27,11 @@ def background_query(seeded: Tokens) -> Query:
     return Or.of(map(Term.of, words[:_WORDS]))
 
 
-def search_background(source: Source, seed: Query, seeded: Tokens, size: int) -> Archive:
+def search_background(
+    source: Source, seed: Query, seeded: Tokens, size: int, until: Moment | None = None
+) -> Archive:
     """Search a service for up to `size` everyday posts in the language of the seed's posts."""
     wanted = background_query(seeded)
     if wanted == NOTHING:
         return Archive([])
-    return source.search(And.of([wanted, Not(Or.of(seed.terms()))]), size)
+    return source.search(And.of([wanted, Not(Or.of(seed.terms()))]), size, until=until)

@@ -20,7 +20,7 @@ from torhid.methods.contract import Finding, Meanings, Request, Scorer, too_few_
 from torhid.methods.matching import QueryScorer
 from torhid.methods.seed import SeedSettings, companions
 from torhid.query import Or, matched_tokens
-from torhid.tokens import Mask
+from torhid.tokens import Floats, Mask
 
 #: Raised whenever the same posts and settings would give another topic. Studies record it.
 VERSION = "2"
@@ -35,8 +35,10 @@ def gather(request: Request, source: Recording, settings: AutoSettings) -> Findi
     return fit(request, found, settings) if found.count(request.seed) else Finding(QueryScorer(request.seed))
 
 
-def fit(request: Request, archive: Archive, settings: AutoSettings) -> Finding:
-    """Learn a topic from an archive."""
+def fit(
+    request: Request, archive: Archive, settings: AutoSettings, collected: Floats | None = None
+) -> Finding:
+    """Learn a topic from an archive. `collected` is each post's chance of being in it, if some had less."""
     model = settings.open_model()
     versions = {"auto": VERSION, "sentence model": model.fingerprint if model else "none"}
     # Sums are split among threads, so their last digits would depend on how many there are.
@@ -46,7 +48,7 @@ def fit(request: Request, archive: Archive, settings: AutoSettings) -> Finding:
             notice = too_few_posts(posts, "auto", settings.least_posts)
             hashtags = companions(request, archive, SeedSettings())
             return Finding(QueryScorer(core.query), hashtags, notices=[notice], versions=versions)
-        return _directed(Groundwork.lay(archive, core, settings), versions, request)
+        return _directed(Groundwork.lay(archive, core, settings, collected), versions, request)
 
 
 def list_terms(request: Request, archive: Archive, scorer: Scorer, kept: Mask) -> Finding:

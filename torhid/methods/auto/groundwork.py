@@ -41,8 +41,10 @@ class Groundwork:
     settings: AutoSettings
 
     @classmethod
-    def lay(cls, archive: Archive, core: Core, settings: AutoSettings) -> Groundwork:
-        sample = Sample.draw(archive, core.posts, core.usable, settings, core.request.random_state)
+    def lay(
+        cls, archive: Archive, core: Core, settings: AutoSettings, collected: Floats | None = None
+    ) -> Groundwork:
+        sample = Sample.draw(archive, core.posts, core.usable, settings, core.request.random_state, collected)
         hashtags = [token for token in matched_tokens(core.query) if token.startswith("#")]
         as_word, encoder, read = core.query.mask(sample.tokens.without(hashtags)), core.encoder, None
         if encoder and min(sample.core.sum(), (~sample.core).sum()) >= settings.least_posts:

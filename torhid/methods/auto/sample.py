@@ -66,9 +66,17 @@ class Sample:
 
     @classmethod
     def draw(
-        cls, archive: Archive, core: Mask, usable: Mask, settings: AutoSettings, random_state: int
+        cls,
+        archive: Archive,
+        core: Mask,
+        usable: Mask,
+        settings: AutoSettings,
+        random_state: int,
+        collected: Floats | None = None,
     ) -> Sample:
         rows, chances = sampling.draw(archive, core, usable, settings, random_state)
+        if collected is not None:
+            chances = chances * collected[rows]
         posts, tokens = archive.read(["text", "created_at", "author"], rows), archive.tokens(rows)
         keys = wordings(tokens)
         copies, voice = voices.weigh(keys, posts["author"], core[rows], settings.posts_per_author)
