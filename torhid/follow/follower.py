@@ -319,7 +319,7 @@ class Follower:
             self._sought_with = len(seeded)
 
     def _fetch_background(self, seeded: Tokens, wanted: int) -> Archive:
-        if isinstance(self.source, Replay):
+        if isinstance(self.source, Replay) and self.settings.draws:
             # In a file, unlike on a service, the posts with the seed's stop words may be the topic's own.
             return draw_background(self.source.archive.between(until=self.source.clock), self._anchor, wanted)
         if self.source.charges and len(held := self._everyday()):

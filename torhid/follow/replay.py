@@ -39,7 +39,7 @@ class Replay:
         What to play; by default, from the seed's first post. Earlier posts can be searched, as on a service.
     """
 
-    backlog, remaining, can_search = 0, ENDLESS, True
+    backlog, remaining, can_search, charges = 0, ENDLESS, True, False
 
     def __init__(
         self, posts: Any, speed: float | None = None, since: Moment | None = None, until: Moment | None = None

@@ -18,6 +18,8 @@ class FollowSettings(Settings):
 
     #: Whether a keyword that fails its trial takes that trial's matches with it.
     discards: ClassVar[bool] = True
+    #: Whether a replay's everyday posts are drawn at random, and not searched for as on a service.
+    draws: ClassVar[bool] = False
 
     keywords: int = setting(10, "Keywords to follow beside the seed and your own", low=0, high=500)
     refresh_minutes: float | None = setting(
@@ -38,6 +40,7 @@ class AutoFollowSettings(FollowSettings):
     """Those of `auto`. It judges each post on its own, so a keyword only has to be worth its cost."""
 
     discards: ClassVar[bool] = False
+    draws: ClassVar[bool] = True
 
     keywords: int = setting(30, "Keywords to follow beside the seed and your own", low=0, high=500)
     min_overlap: float = setting(0.0, "Least share of a keyword's posts that have the seed", low=0, high=1)

@@ -60,7 +60,7 @@ class Monitor(widgets.VBox):  # type: ignore[misc]
         heading = widgets.HTML(_cells("<b>Keyword</b>", "match", "no-match", "ratio", "with seed"))
         heading.layout.margin = "6px 70px 2px 2px"
         keywords = [heading, self._table, widgets.HBox([self._typed, self._add_button]), self._answer]
-        columns = [widgets.VBox(each, layout={"flex": "1 1 420px"}) for each in (keywords, [self._posts])]
+        columns = [widgets.VBox(each, layout={"flex": "1 1 420px"}) for each in ([self._posts], keywords)]
         top = widgets.HBox([widgets.HTML(_STYLE), self._headline, self._stop])
         middle = widgets.Box(columns, layout={"flex_flow": "row wrap", "grid_gap": "24px"})
         super().__init__([top, self._figures, middle, self._log])
