@@ -286,7 +286,8 @@ def test_a_moved_file_is_asked_for_and_then_remembered():
     decide(Explorer("posts.csv", "#flood", method="seed"), labels={"3": False})
     Path("posts.csv").rename("moved.csv")
     assert len(Explorer("moved.csv", study="explorations/flood").topic) == 8
-    explorer = Explorer(study="explorations/flood")
+    Path("other.csv").write_text("text\n#flood of emails\n")
+    explorer = Explorer("other.csv", study="explorations/flood")
     assert "posts.csv is no longer where it was" in explorer.message["text"]
     assert "No file or folder matches" in ask(explorer, "agree", path="wrong.csv")["text"]
     ask(explorer, "agree", path="moved.csv")

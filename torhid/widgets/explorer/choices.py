@@ -96,23 +96,34 @@ class PostChoices:
         self._held[kind] = f"{len(files):,} files: {', '.join(Path(each).name for each in files)[:40]}", files
         return Choice(kind, options=options)
 
-    def of_study(self, study: Path, instead: Choice | None) -> Choice:
-        """Name a study's posts as the form would. If they cannot be found, they are those `instead`."""
+    def of_study(self, study: Path, offered: Choice | None, moved_to: str | None) -> Choice:
+        """Name a study's posts as the form would. They may have `moved_to` a path, or be those `offered`."""
         recorded = load(study)["input"]
         options = {name: _typed(value) for name, value in recorded["options"].items()}
         given = Choice("given", options={name: options[name] for name in _BOUNDS if name in options})
-        if "given" in self._held and given.within(self.read(given)).digest() == recorded["digest"]:
+        if "given" in self._held and self._holds(given, recorded["digest"]):
             return given
         if recorded["files"]:
             with suppress(TorhidError):
                 return self._of_files(inputs(study), options)
         elif recorded["invented"] and not recorded.get("source"):
             return Choice("sample", options=options)
-        if instead is not None:
-            return replace(instead, options=options)
+        if moved_to is not None:
+            return Choice("path", moved_to, options)
+        if offered is not None:
+            offered = replace(offered, options=options)
+            # The file that the app was started with may have nothing to do with this study.
+            if not recorded["files"] or self._holds(offered, recorded["digest"]):
+                return offered
         names = ", ".join(file["path"] for file in recorded["files"][:3])
         where = f"{names} is no longer where it was" if names else "Its posts were in no file"
         raise MissingPostsError(f"This exploration cannot find its posts. {where}. Where are they now?")
+
+    def _holds(self, choice: Choice, digest: str) -> bool:
+        try:
+            return choice.within(self.read(choice)).digest() == digest
+        except TorhidError:
+            return False
 
     def read(self, choice: Choice) -> Archive:
         """Return the chosen posts, whatever their times. Files are read again only if they have changed."""

@@ -260,7 +260,7 @@ class Explorer(anywidget.AnyWidget):
         plan, choice = plan.deciding({exclude: "exclude"}, {}), Choice(**posts)
         plan.checked_settings()
         if choice.kind in sources.NAMES:
-            most = forms.whole_number(cap, "The most posts to read")
+            most = forms.whole_number(cap, "The number of posts to read at most")
             source = self._choices.open_live(choice, server, most, folder_name(seeds))
             self._say(source.estimate(), partial(self._collect, plan, source), button="Collect")
         elif choice.kind == "corpus":
@@ -299,7 +299,7 @@ class Explorer(anywidget.AnyWidget):
         self._say()
         file = Path(study).expanduser()
         try:
-            choice = self._choices.of_study(file, self._given if path is None else Choice("path", path))
+            choice = self._jobs.current.run(partial(self._choices.of_study, file, self._given, path))
             resumed = self._jobs.current.run(
                 lambda: Exploration.resume(file, choice, self._choices.read(choice), self._home)
             )
