@@ -41,6 +41,13 @@ def test_windows_1252_is_read_even_where_it_could_pass_for_utf_8(read):
     assert texts(read(table({"text": each} for each in typed).decode().encode("cp1252"))) == typed
 
 
+@pytest.mark.parametrize("first", ["Gruß… Ivo", "UN CAFÉ…", "„Spaß“ macht's", "engagé·e", "Tomáš", "está…"])
+def test_windows_1252_is_read_from_its_first_accent(first, read):
+    typed = [first, "até AMANHÃ…", "HYVÄ” café…»", "no‰Û\x9d‰Û_"]
+    content = "\n".join(["text", *typed]).encode("cp1252", "replace").replace(b"?", b"\x9d")
+    assert texts(read(content)) == typed
+
+
 def test_a_byte_that_windows_lacks_changes_no_other(read):
     assert texts(read(b"text\n\x93no\x94\x9d\nit\x92s\n")) == ["“no”\x9d", "it’s"]
 

@@ -11,6 +11,8 @@ import polars as pl
 # UTF-8 that was read as Latin-1 or Windows-1252: a byte that starts a character, and one that continues it.
 _TWICE_ENCODED = "[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _SURELY_TWICE = "Ã[\x80-¿]|â[€\x80]|ð[Ÿ\x9f]"
+# The other way round: the ends of "Spaß…" and "CAFÉ…" in Windows-1252, read as letters of African scripts.
+_FUSED = "[a-z][\u07c5\u07d1-\u07d7\u07e0\u07eb\u07fb]|[A-Z]{2}[\u0245\u0252-\u0254\u0260\u026e](?: |$)"
 _BYTES_LITERAL = r"""^b(?:'.*'|".*")$"""
 _R_ESCAPE = r"<U\+([0-9A-F]{4,8})>"
 _R_BYTES = r"(?:<[89a-f][0-9a-f]>){2,}"
@@ -33,7 +35,7 @@ def repaired(texts: pl.Series, twice_encoded: bool = True) -> pl.Series:
         _ESCAPES: texts.str.contains(r"[<\\]"),
     }
     if twice_encoded:
-        signs[_TWICE_ENCODED] = texts.str.len_bytes() > texts.str.len_chars() + 1
+        signs[f"{_TWICE_ENCODED}|{_FUSED}"] = texts.str.len_bytes() > texts.str.len_chars()
     likely = {pattern: texts.filter(sign) for pattern, sign in signs.items() if sign.any()}
     suspects = [each.filter(each.str.contains(pattern)) for pattern, each in likely.items()]
     mended = {text: _unescaped(text) for each in suspects for text in each}
@@ -60,7 +62,7 @@ def _from_bytes(found: re.Match[str]) -> str:
 
 def _encoded_once(text: str) -> str:
     if not re.search(_TWICE_ENCODED, text):
-        return text
+        return re.sub(_FUSED, lambda found: found[0].encode().decode("cp1252"), text)
     from ftfy import fix_encoding_and_explain
 
     mended, steps = fix_encoding_and_explain(text)

@@ -8,9 +8,11 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from functools import partial
 from io import BufferedIOBase, BufferedReader
 from itertools import chain
+from typing import Any
 
 from torhid.errors import TorhidError
 from torhid.readers.options import FREE_INFLATION, MAX_INFLATION, MAX_RECORD, Reading, flag
@@ -31,11 +33,20 @@ _UNPACKERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
         zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}
     ),
 }
-# An escaped byte that is not UTF-8. It may start a long character that was cut, but not in "café…".
-_STRAY = re.compile(
-    "[\udc80-\udcff](?P<cut>(?<=[\udce0-\udcf0])(?<![a-z][\udce0\udce7-\udce9])[\udc80-\udcbf]+)?"
+# Windows-1252, up to the next character of UTF-8. The ends of "Spaß…" and "AMANHÃ…" only pass for those.
+_WESTERN = re.compile(
+    rb"""(?: [^\xc2-\xf4]+ | .(?=[^\x80-\xbf])  # cannot be UTF-8
+    | (?: (?<=\S)[\xca-\xdf] | \xc9 | (?<=[a-z])[\xe0\xe1\xe3-\xee][\x80-\xb9] )
+      [\x80-\xbf] (?![\xc2-\xf4][\x80-\xbf])  # would be one letter of another script
+    | (?<=[A-Z]{2}) [\xc3-\xc8][\x80-\xbf] (?![A-Z])  # would end a word in capitals
+    )++""",
+    re.VERBOSE,
 )
-_SAMPLED_LINES = 200
+# What is left of an emoji, of a sign such as ’, or of a letter among others of three bytes.
+_CUT = re.compile(rb"\xf0\x9f|\xe2\x80|(?<=[\x80-\xbf]{2})[\xe0-\xef][\x80-\xbf]")
+_STRAY_BYTES = "torhid.stray_bytes"
+#: Python gives an error handler no argument but the error.
+_decoding: ContextVar[Reading] = ContextVar("decoding")
 
 
 def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
@@ -80,37 +91,31 @@ def text_blocks(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
     rest = iter(data)
     head, named = next(rest, b""), reading.options.encoding
     encoding = named or EncodingDetector.strip_byte_order_mark(head)[1] or "utf-8"
-    is_stated = named or encoding != "utf-8"
-    decoder = codecs.getincrementaldecoder(encoding)("replace" if is_stated else "strict")
+    decoder = codecs.getincrementaldecoder(encoding)("replace" if named else _STRAY_BYTES)
     for chunk in chain([head], rest, [b""]):
-        try:
-            text = decoder.decode(chunk, final=not chunk)
-        except UnicodeDecodeError:
-            decoder.errors = "surrogateescape"
-            text = _western_or_damaged(decoder.decode(chunk, final=not chunk))
-            decoder.errors = "strict"
-            reading.account.note(
-                f"{reading.name} has bytes that are not UTF-8, which were read as Western European or as "
-                f"damaged characters. If its letters look wrong, name its encoding with {flag('encoding')}."
-            )
-        if text:
+        _decoding.set(reading)
+        if text := decoder.decode(chunk, final=not chunk):
             yield text.lstrip("\ufeff") if chunk is head else text
 
 
-def _western_or_damaged(escaped: str) -> str:
-    """Read a block with stray bytes as Windows-1252, unless that garbles as many characters as it mends."""
-    from ftfy.badness import badness
+def _read_stray_bytes(error: Any) -> tuple[str, int]:
+    """Read bytes that are not UTF-8 as Windows-1252, and give a damaged character the usual sign."""
+    from ftfy.bad_codecs.sloppy import CODECS
 
-    telling = [line for line in escaped.splitlines(keepends=True) if not line.isascii()]
-    sample = "".join(telling[:: len(telling) // _SAMPLED_LINES + 1])
-    if badness(_western(sample)) < len(_STRAY.findall(sample)):
-        return _western(escaped)
-    return _STRAY.sub(lambda stray: "\ufffd" if stray["cut"] else _western(stray[0]), escaped)
+    reading = _decoding.get()
+    reading.account.note(
+        f"{reading.name} has bytes that are not UTF-8, which were read as Western European or as "
+        f"damaged characters. If its letters look wrong, name its encoding with {flag('encoding')}."
+    )
+    if error.encoding != "utf-8" or _CUT.match(error.object, error.start):
+        return "\ufffd", error.end
+    stop = _WESTERN.match(error.object, error.end)
+    end = stop.end() if stop else error.end
+    # Unlike Python's, this codec lets through the five bytes that Windows-1252 lacks.
+    return CODECS["sloppy_windows_1252"].decode(error.object[error.start : end])[0], end
 
 
-def _western(escaped: str) -> str:
-    # This codec is ftfy's. It lets through the five bytes that Windows-1252 lacks.
-    return escaped.encode("utf-8", "surrogateescape").decode("sloppy-windows-1252")
+codecs.register_error(_STRAY_BYTES, _read_stray_bytes)
 
 
 def decode(data: bytes) -> str:
