@@ -23,6 +23,7 @@ from torhid.errors import TorhidError
 from torhid.posts import SCHEMA
 from torhid.readers import Account, Options
 from torhid.readers.columns import LINE, TRACE
+from torhid.readers.ids import DERIVED
 from torhid.readers.options import NoPostsError
 
 _HELD = {**SCHEMA, READING: pl.Int32(), FORMER_IDS: pl.List(pl.String)}
@@ -139,23 +140,23 @@ class Corrections:
 
     def _matches(self, options: Options, reading: int | None, account: Account) -> pl.DataFrame | None:
         """Find the rows that, read so, are held or were removed. A `reading` of None is that of format 1."""
-        guess = (
-            format_1.OldRowGuesser(self._file.name, options, self._file.lines(options))
-            if reading is None
-            else _as_they_are
-        )
+        guess = format_1.OldRowGuesser(self._file.name, options, self._file.lines(options))
         lines, found = [], []
         try:
             for posts in self._read(options, account):
                 lines.append(posts.select("line", had_text=_had_text(posts)))
-                found.append(self._known(guess(posts), reading))
+                found += (
+                    self._known_in_format_1(posts, guess)
+                    if reading is None
+                    else [self._known(_as_they_are(posts), reading)]
+                )
         except TorhidError:
             # Then it was not imported with these options.
             return None
         if not any(map(len, found)):
             return None
         rows = pl.concat(lines).with_columns(_TURN)
-        known = pl.concat(found).sort("is_doubtful", maintain_order=True)
+        known = pl.concat(found, how="diagonal").sort("is_doubtful", maintain_order=True)
         is_known = pl.Series(np.isin(np.arange(rows.height), known["place"].to_numpy()), dtype=pl.Float32)
         # A row that gave no post then says nothing about those around it.
         is_known = is_known.set(~rows.drop_in_place("had_text") & (is_known == 0), None)
@@ -163,20 +164,32 @@ class Corrections:
         sure = known.filter(pl.col("id").is_null() | ~pl.col("is_doubtful") | (around >= 0.5))
         return sure.hstack(rows[sure["place"]]).drop("place")
 
+    def _known_in_format_1(self, posts: pl.DataFrame, guess: format_1.OldRowGuesser) -> list[pl.DataFrame]:
+        """Guess, which is slow, only at the rows that are not held as they are read now."""
+        held = self._held_as(posts.select("place", *format_1.GUESSED, is_doubtful=False), None)
+        if held.height == posts.height:
+            return [held]
+        # A made-up id counts the equal rows before it, so those are guessed at together.
+        held = held.filter(~pl.col("id").str.starts_with(DERIVED))
+        others = posts.filter(~pl.col("place").is_in(held["place"].implode()))
+        return [held, self._known(guess(others), None)]
+
     def _known(self, guesses: pl.DataFrame, reading: int | None) -> pl.DataFrame:
         """Give the held post that each guess is, or nulls for one that was removed. Leave out the others."""
         found = self._held_as(guesses, reading)
-        others = guesses.filter(~pl.col("place").is_in(found["place"].implode()))
         clashed = pl.concat(
             [pl.Series(dtype=pl.String), *(part.ids_set_apart for part in self._folder.parts)]
         )
-        others = others.filter(pl.col("id").is_in(clashed.implode()))
-        set_aside = self._held_as(set_apart(others, pl.repeat(True, others.height, eager=True)), reading)
+        others = guesses.filter(pl.col("id").is_in(clashed.implode())).join(
+            found, on="place", how="anti", maintain_order="left"
+        )
+        renamed = set_apart(others, pl.repeat(True, others.height, eager=True))
+        set_aside = [self._held_as(renamed, reading)] if renamed.height else []
         was_removed = self._folder.removals.had_post(guesses)
         if reading is None:
             was_removed |= format_1.had_id(guesses, self._folder.removals)
         removed = guesses.filter(was_removed).select("place", "is_doubtful")
-        return pl.concat([found, set_aside, removed], how="diagonal")
+        return pl.concat([found, *set_aside, removed], how="diagonal")
 
     def _held_as(self, guesses: pl.DataFrame, reading: int | None) -> pl.DataFrame:
         held = self._folder.held(guesses["id"], _HELD).filter(pl.col(READING).eq_missing(reading))
@@ -206,13 +219,15 @@ class Corrections:
         former = pl.concat_list(pl.col(FORMER_IDS).fill_null([]), "id").list.unique().alias(FORMER_IDS)
         fates = [
             changed.select("place", former),
-            paired.filter(pl.col("id").is_null()).select("place", is_removed=True),
+            paired.filter(~pl.col("id").is_in(self.stale.implode()).fill_null(False)).select(
+                "place", is_removed=pl.col("id").is_null()
+            ),
         ]
         self._rows = pl.concat(fates, how="diagonal").drop_nulls("place")
         return changed
 
     def applied(self, account: Account) -> Iterator[pl.DataFrame]:
-        """Yield the file's posts without the removed ones, and each corrected one with its former ids."""
+        """Yield the file's posts that are neither removed nor held, the corrected with their former ids."""
         start = 0
         batches = self._file.batches(self._options, account)
         if self._present and self._present.batches:
@@ -224,8 +239,12 @@ class Corrections:
                 continue
             places = pl.int_range(start, start := start + batch.height, dtype=pl.UInt32, eager=True)
             fates = places.to_frame("place").join(self._rows, on="place", how="left", maintain_order="left")
-            posts = batch.with_columns(fates[FORMER_IDS]).filter(fates["is_removed"].is_null())
-            account.removed += batch.height - posts.height
+            is_removed = fates["is_removed"].fill_null(False)
+            # Unmarked rows go on, since they tell whether the rows around them are known.
+            is_held = (~fates["is_removed"]).fill_null(False) & ~is_unmarked(batch)
+            account.removed += int(is_removed.sum())
+            account.duplicates += int(is_held.sum())
+            posts = batch.with_columns(fates[FORMER_IDS]).filter(~is_removed & ~is_held)
             posts = self._folder.removals.allowed(posts, account, posts[FORMER_IDS].is_not_null().to_numpy())
             self._corrected += posts[FORMER_IDS].count()
             yield posts

@@ -96,7 +96,7 @@ class OldRowGuesser:
         if not guesses["place"].is_unique().all():
             guesses = guesses.unique(["place", *GUESSED], keep="first", maintain_order=True)
         derived = self._derive(guesses.sort("place", maintain_order=True))
-        own = posts["id"].gather(derived["place"] - posts["place"][0])
+        own = posts["id"].gather(posts["place"].search_sorted(derived["place"]))
         return derived.with_columns(is_own_id=derived["id"] == own)
 
     def _cell(self, cells: pl.DataFrame, role: str) -> pl.Series:

@@ -16,7 +16,7 @@ from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.readers import Account, Options, folders
 from torhid.readers.delimited import plain_lines
-from torhid.readers.files import posts_in
+from torhid.readers.files import BINARY, posts_in
 from torhid.readers.options import NoPostsError, Reading
 from torhid.readers.streams import chunks, text_blocks
 
@@ -79,6 +79,8 @@ class Input:
         if isinstance(self.source, Path) and not _NOT_LINES.search(self.source.name):
             reading = Reading(self.name, Options(encoding=options.encoding))
             with self.source.open("rb") as file:
+                if file.peek(4).startswith(BINARY):
+                    return
                 yield from plain_lines(text_blocks(chunks(file, reading), reading), reading)
 
 

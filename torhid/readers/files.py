@@ -28,7 +28,7 @@ Parse = Callable[[Reading], Iterator[pl.DataFrame]]
 #: The characters from which a text file's format is told.
 _HEAD = 500_000
 _SERVICE_FIELDS = "Text, id, time and author were taken from the fields that the service has for them."
-_PARQUET, _ZIP, _XLS = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+BINARY = _PARQUET, _ZIP, _XLS = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def posts_in(source: Any, reading: Reading) -> Iterator[pl.DataFrame]:
@@ -99,7 +99,7 @@ def _parse(file: io.BufferedReader, reading: Reading) -> Iterator[pl.DataFrame]:
         return
     data = chunks(file, reading)
     head = next(data, b"")
-    if head.startswith((_PARQUET, _ZIP, _XLS)):
+    if head.startswith(BINARY):
         yield from _parse_binary(b"".join([head, *data]), reading)
     else:
         yield from _parse_text(text_blocks(chain([head], data), reading), reading)

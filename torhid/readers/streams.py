@@ -45,8 +45,8 @@ _WESTERN = re.compile(
 # What is left of an emoji, of a sign such as ’, or of a letter among others of three bytes.
 _CUT = re.compile(rb"\xf0\x9f|\xe2\x80|(?<=[\x80-\xbf]{2})[\xe0-\xef][\x80-\xbf]")
 _STRAY_BYTES = "torhid.stray_bytes"
-#: Python gives an error handler no argument but the error.
-_decoding: ContextVar[Reading] = ContextVar("decoding")
+#: An error handler has no other way to tell its caller.
+_met_stray_bytes = ContextVar[bool]("met_stray_bytes")
 
 
 def chunks(file: BufferedReader, reading: Reading) -> Iterator[bytes]:
@@ -93,8 +93,14 @@ def text_blocks(data: Iterable[bytes], reading: Reading) -> Iterator[str]:
     encoding = named or EncodingDetector.strip_byte_order_mark(head)[1] or "utf-8"
     decoder = codecs.getincrementaldecoder(encoding)("replace" if named else _STRAY_BYTES)
     for chunk in chain([head], rest, [b""]):
-        _decoding.set(reading)
-        if text := decoder.decode(chunk, final=not chunk):
+        _met_stray_bytes.set(False)
+        text = decoder.decode(chunk, final=not chunk)
+        reading.account.note(
+            f"{reading.name} has bytes that are not UTF-8, which were read as Western European or as "
+            f"damaged characters. If its letters look wrong, name its encoding with {flag('encoding')}.",
+            _met_stray_bytes.get(),
+        )
+        if text:
             yield text.lstrip("\ufeff") if chunk is head else text
 
 
@@ -102,11 +108,7 @@ def _read_stray_bytes(error: Any) -> tuple[str, int]:
     """Read bytes that are not UTF-8 as Windows-1252, and give a damaged character the usual sign."""
     from ftfy.bad_codecs.sloppy import CODECS
 
-    reading = _decoding.get()
-    reading.account.note(
-        f"{reading.name} has bytes that are not UTF-8, which were read as Western European or as "
-        f"damaged characters. If its letters look wrong, name its encoding with {flag('encoding')}."
-    )
+    _met_stray_bytes.set(True)
     if error.encoding != "utf-8" or _CUT.match(error.object, error.start):
         return "\ufffd", error.end
     stop = _WESTERN.match(error.object, error.end)

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 import polars as pl
 
@@ -107,8 +108,8 @@ class TableMapper:
         if len(choices) > 1:
             choices = [pl.when(filled(each)).then(each) for each in choices] + choices
         text = table.select(text=pl.coalesce(choices)).to_series()
-        if columns.layout is not OWN and (taken_down := text.is_in(_TAKEN_DOWN)).any():
-            text = text.set(taken_down.fill_null(False), None)
+        if columns.layout is not OWN and (taken_down := _is_one_of(text, _TAKEN_DOWN)).any():
+            text = text.set(taken_down, None)
         if name := columns.named.get("title"):
             title = table[name].cast(pl.String).replace(NO_TITLE, None)
             parts = [
@@ -122,7 +123,7 @@ class TableMapper:
             # Our own tables hold only posts, and one with only a picture has an empty text.
             is_post |= identity.is_not_null() & (columns.layout is OWN)
             # In files joined end to end, the header comes again.
-            is_post &= ~((identity == name) & text.is_in(columns.texts)).fill_null(False)
+            is_post &= ~((identity == name) & _is_one_of(text, columns.texts)).fill_null(False)
         self._reading.account.not_posts += int((~is_post).sum())
         faults = {}
         if (text.str.len_bytes() > MAX_TEXT).any():
@@ -209,6 +210,11 @@ class TableMapper:
         if stated is not None:
             stated = listed(mend(_plain(stated).cast(pl.String)))
         return with_tags(posts, stated)
+
+
+def _is_one_of(texts: pl.Series, few: list[str]) -> pl.Series:
+    # Sooner than `is_in`, which hashes every text.
+    return reduce(or_, (texts.eq_missing(each) for each in few))
 
 
 def _platform_name(written: pl.Expr) -> pl.Expr:
