@@ -55,18 +55,21 @@ def test_a_saved_model_holds_every_number_and_needs_no_sentence_model(corpus, tm
     assert np.array_equal(loaded.scores(corpus.archive), topic.scores)
 
 
+@pytest.mark.slow
 def test_a_changed_constant_changes_the_next_fit(corpus, topic):
     assert len(torhid.expand("#preterm", corpus.archive, meaning_needed=0.9, words_share=0)) < 0.8 * len(
         topic
     )
 
 
+@pytest.mark.slow
 def test_a_quick_refit_gives_what_a_fresh_fit_gives(corpus, topic):
     directions = {"reject": "nicu", "labels": dict.fromkeys(topic.questions(10)["id"], False)}
     refined, fresh = topic.refine(**directions), torhid.expand("#preterm", corpus.archive, **directions)
     assert np.array_equal(refined.scores, fresh.scores) and refined.keywords.equals(fresh.keywords)
 
 
+@pytest.mark.slow
 def test_retweet_marks_and_stop_words_are_no_terms_and_no_reasons(corpus):
     posts = corpus.archive.to_polars()
     marked = pl.when(pl.Series(corpus.on_topic("preterm"))).then("RT MT via about " + pl.col("text"))

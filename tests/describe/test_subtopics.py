@@ -70,6 +70,7 @@ def test_a_new_name_shows_everywhere(subtopics):
 
 
 @pytest.mark.parametrize("method", ["auto", "seed"])
+@pytest.mark.slow
 def test_an_excluded_subtopic_stays_out_of_a_rerun(posts, tmp_path, method):
     posts.write_parquet(tmp_path / "posts.parquet")
     settings = {"model": None} if method == "auto" else {}

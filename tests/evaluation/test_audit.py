@@ -122,6 +122,7 @@ def test_more_is_drawn_near_the_cut_off(tmp_path, topic):
     assert rate[NAMES[ADDED_NEAR]] > rate[NAMES[ADDED]]
 
 
+@pytest.mark.slow
 def test_labelling_everything_gives_the_truth(tmp_path, topic, truth):
     excluding = replace(topic, scores=np.where(np.arange(len(truth)) % 7, topic.scores, 0))
     lists = {"ours": ["nicu", "baby"]}
@@ -139,6 +140,7 @@ def test_labelling_everything_gives_the_truth(tmp_path, topic, truth):
     assert len(found) == 10
 
 
+@pytest.mark.slow
 def test_a_keyword_list_can_be_added_afterwards(tmp_path, topic, truth):
     before = figures(answer(Audit(tmp_path / "a", topic), truth))
     after = figures(Audit(tmp_path / "a", topic, keywords={"ours": "baby", "none": "#nosuchtag"}))
@@ -212,6 +214,7 @@ def test_a_decision_on_a_group_makes_another_dataset_and_is_reported(tmp_path, c
     assert "We left out 1 group of similar posts." in answer(Audit(tmp_path / "b", decided), truth).methods()
 
 
+@pytest.mark.slow
 def test_the_paragraph_is_made_of_the_audits_own_facts(tmp_path, topic, truth):
     audit = answer(answer(Audit(tmp_path / "a", topic, keywords=["nicu"]), truth), truth, "ben")
     text, precision = audit.methods(), figures(audit)["dataset", "precision"][0]
@@ -279,6 +282,7 @@ def test_an_audit_goes_on_with_the_posts_that_remain(tmp_path, corpus, truth):
         Audit(tmp_path / "a", topic)
 
 
+@pytest.mark.slow
 def test_an_audit_follows_posts_whose_import_is_corrected(tmp_path):
     rows = [
         f"post {n}{' #flood' * (n % 4 == 0)}{' river' * (n % 5 > 0)},2026-03-01 10:30" for n in range(400)

@@ -225,6 +225,7 @@ def decided(topic_of):
     return topic.refine(groups={name: False})
 
 
+@pytest.mark.slow
 def test_a_group_named_after_an_address_gives_neither_away(tmp_path, decided):
     coded = decided.save(tmp_path / "coded", pseudonym_key=KEY)
     share(decided.save(tmp_path / "out"), tmp_path / "public")

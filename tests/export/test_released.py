@@ -132,6 +132,7 @@ def test_a_saved_model_that_keeps_other_posts_is_refused():
         torhid.rerun("results")
 
 
+@pytest.mark.slow
 def test_the_explorer_opens_the_results_and_its_own_study_gives_its_posts_again():
     explorer = Explorer(study="results")
     assert is_as_released(explorer.topic) and FROM_THE_MODEL in explorer.view["notices"][0]

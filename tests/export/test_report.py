@@ -14,6 +14,7 @@ def preterm():
     return torhid.expand("#preterm", torhid.sample(), model=None)
 
 
+@pytest.mark.slow
 def test_samples_come_from_the_right_posts_whatever_their_order(preterm):
     drawn, kept = samples(preterm, 12), set(preterm.posts["id"])
     assert len(drawn["added"]) == len(drawn["left_out"]) == 12

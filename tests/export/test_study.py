@@ -55,6 +55,7 @@ def test_a_study_file_finds_its_input_from_another_folder(project, tmp_path):
     assert rerun(shutil.copy(folder / "out" / "study.json", tmp_path)).posts.equals(topic.posts)
 
 
+@pytest.mark.slow
 def test_a_study_holds_the_way_to_its_input_and_no_full_path(project, tmp_path):
     folder, topic = project
     study = (folder / "out" / "study.json").read_text()
@@ -152,6 +153,7 @@ def test_another_result_names_the_version_that_differs(tmp_path, flood):
         rerun(tmp_path, flood.archive)
 
 
+@pytest.mark.slow
 def test_another_result_names_a_changed_sentence_model(project):
     folder, topic = project
     versions = topic.study["versions"] | {"sentence model": "0f3a"}

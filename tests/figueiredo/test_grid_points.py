@@ -23,6 +23,7 @@ def task(archive):
     )
 
 
+@pytest.mark.slow
 def test_a_trial_trains_on_what_is_left_and_scores_the_test_posts(task, small, tmp_path):
     holdout = Holdout.of(task, Cache(tmp_path), 200)
     keys = copy_keys(task.archive.tokens())

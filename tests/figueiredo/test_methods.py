@@ -138,6 +138,7 @@ def test_history_trains_the_next_run_of_the_same_seed_only(archive, small, tmp_p
     assert trained_on("#recipe", history="runs")[0] == plain
 
 
+@pytest.mark.slow
 def test_f_torhid_trains_in_a_pause_and_waits_only_live(archive, small, monkeypatch):
     slept = []
     monkeypatch.setattr(fast.time, "sleep", slept.append)

@@ -53,6 +53,7 @@ def test_a_noisy_keyword_is_dropped_with_the_posts_of_its_trial(tmp_path):
     assert rest.count(FLOOD) > 10 and len(rest) + 160 == follower.status.received + 100
 
 
+@pytest.mark.slow
 def test_a_post_that_is_removed_while_it_is_on_trial_is_not_noted_again(tmp_path):
     posts = Archive.of(MOVING.to_polars().with_columns(id="post-" + pl.col("id") + "-"))
     follower, removed = follow(posts, tmp_path, refresh_minutes=None, trial_posts=10_000), []
@@ -75,6 +76,7 @@ def test_a_keyword_that_leaves_the_seed_behind_leads_nowhere(tmp_path):
     assert follower.posts.count("#regatta") < 60 and "#regatta" not in follower.log["keyword"].tolist()
 
 
+@pytest.mark.slow
 def test_a_common_word_and_repeated_spam_never_become_keywords(tmp_path):
     phase = EARLY | {"#flood #win #prize": 300, "#flood today {flood}": 60, "today {everyday}": 3000}
     follower = follow(posts_of(phase, phase), tmp_path, keywords=3, seed_posts=2500).run()
@@ -146,6 +148,7 @@ def test_mistakes_are_named(tmp_path):
         Follower("#dam", Replay(MOVING), tmp_path).start()
 
 
+@pytest.mark.slow
 def test_the_command_replays_the_sample(tmp_path):
     options = [
         "--replay",

@@ -60,6 +60,7 @@ def test_loading_refuses_pickles_and_newer_formats(tmp_path):
         torhid.load(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_topic_with_too_few_seed_posts_learns_once_a_term_is_accepted(archive):
     rare = "#tinyfighter"
     scarce = torhid.expand(
@@ -69,6 +70,7 @@ def test_a_topic_with_too_few_seed_posts_learns_once_a_term_is_accepted(archive)
     assert len(scarce.refine(accept="#preterm")) > 1.5 * archive.count("#preterm")
 
 
+@pytest.mark.slow
 def test_what_a_seed_rules_out_is_not_added_back(archive):
     topic = torhid.expand("#preterm -nicu", archive)
     assert len(topic) > topic.seeded.sum() and not topic.kept[archive.mask("nicu")].any()

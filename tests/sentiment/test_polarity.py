@@ -73,6 +73,7 @@ def test_a_rival_with_too_few_opinions_has_no_lead(scores):
 
 @settings(max_examples=10, derandomize=True, deadline=None)
 @given(*[st.lists(st.sampled_from([-2, -1, 1, 3]), min_size=30, max_size=40)] * 2)
+@pytest.mark.slow
 def test_swapping_the_rivals_mirrors_the_lead(one, other):
     ahead, behind = lead(opinions(one), opinions(other)), lead(opinions(other), opinions(one))
     assert (ahead["lead"], ahead["low"]) == pytest.approx((-behind["lead"], -behind["high"]))

@@ -107,6 +107,7 @@ def test_a_wider_query_does_not_buy_the_narrower_one_again(serve, tmp_path):
 
 
 @pytest.mark.parametrize(("seed", "shared"), [(0, ""), (1, ""), (2, "-#ad"), (3, "water -#ad")])
+@pytest.mark.slow
 def test_overlapping_queries_and_times_buy_each_post_once(seed, shared, serve, tmp_path):
     chance, terms = random.Random(seed), ["#flood", "#yyc", "river", '"bow park"']
     words = [[*chance.sample(terms, 2), chance.choice(["water", "water", "#ad", "tea"])] for _ in range(200)]
@@ -122,6 +123,7 @@ def test_overlapping_queries_and_times_buy_each_post_once(seed, shared, serve, t
 
 
 @pytest.mark.parametrize("seed", range(5))
+@pytest.mark.slow
 def test_sparing_stored_posts_never_loses_one(seed, serve, tmp_path):
     chance, terms = random.Random(seed), ["#flood", "#yyc", "river", "tea"]
     posts = invent([" ".join([*chance.sample(terms, chance.randint(1, 4)), f"n{n}"]) for n in range(100)])

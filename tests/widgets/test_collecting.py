@@ -68,6 +68,7 @@ def test_a_free_service_keeps_to_its_cap_and_says_that_it_was_reached(serve, kin
     assert explorer.view["total"] == 70
 
 
+@pytest.mark.slow
 def test_a_higher_cap_buys_no_post_twice_and_the_earlier_exploration_offers_to_go_on(x):
     explorer = Explorer()
     estimate(explorer, x, 100)

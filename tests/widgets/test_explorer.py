@@ -53,6 +53,7 @@ def test_each_decision_changes_the_result_and_the_study_gives_it_again():
     assert ids(rerun("explorations/preterm")) == ids(first)
 
 
+@pytest.mark.slow
 def test_decisions_on_groups_outlive_other_decisions_and_a_reopening():
     topic = torhid.expand("#preterm", torhid.sample(), "cooccurrence")
     topic = topic.refine(groups={topic.groups["group"][0]: False})
@@ -64,6 +65,7 @@ def test_decisions_on_groups_outlive_other_decisions_and_a_reopening():
     )
 
 
+@pytest.mark.slow
 def test_a_group_is_read_and_decided_as_it_was_shown_though_the_table_has_moved_on():
     explorer = Explorer(seed="#preterm", method="cooccurrence")
     first, (one, other, *_) = explorer.topic, explorer.view["group_rows"]
@@ -83,6 +85,7 @@ def test_a_group_is_read_and_decided_as_it_was_shown_though_the_table_has_moved_
     assert "no longer listed" in ask(explorer, "group_posts", key="0", start=0)["text"]
 
 
+@pytest.mark.slow
 def test_a_studys_constants_outlive_the_form_which_has_no_boxes_for_them():
     topic = torhid.expand("#preterm", torhid.sample().between(until="2018-05-20"), model=None, softness=0.3)
     explorer = Explorer(study=save_study(topic, "mine"))
@@ -139,6 +142,7 @@ def test_two_tabs_on_one_study_both_keep_their_decisions():
     assert saved == {"preterm": ["#a", "#b"], "preterm-2": ["#a", "#c"]}
 
 
+@pytest.mark.slow
 def test_the_study_of_saved_results_is_never_rewritten():
     results = torhid.expand("#preterm", torhid.sample(), "seed").save("explorations/final")
     before = (results / "study.json").read_bytes()
@@ -202,6 +206,7 @@ def test_every_setting_of_every_method_is_offered(name):
     assert [each["name"] for each in offered] == [each.name for each in methods.get(name).settings.offered()]
 
 
+@pytest.mark.slow
 def test_an_upload_in_chunks_is_kept_and_a_changed_file_is_named():
     explorer, file = Explorer(), {"name": "my posts.csv", "size": len(CSV)}
     ask(explorer, "upload", [CSV[:20]], start=0, **file)
@@ -218,6 +223,7 @@ def test_an_upload_in_chunks_is_kept_and_a_changed_file_is_named():
     assert "interrupted" in ask(explorer, "upload", [CSV[20:]], start=20, **file)["text"]
 
 
+@pytest.mark.slow
 def test_labels_outside_the_time_window_come_back_also_after_a_restart():
     explorer = Explorer(seed="#preterm", method="seed")
     labels = dict.fromkeys(torhid.sample().read(["id"], torhid.sample().shuffled(limit=20))["id"], True)
@@ -238,6 +244,7 @@ def test_labels_outside_the_time_window_come_back_also_after_a_restart():
     assert [each["name"] for each in reopened.shelf["studies"]] == ["preterm"]
 
 
+@pytest.mark.slow
 def test_undo_takes_back_one_decision_of_a_batch_and_brings_back_the_form():
     explorer = Explorer(seed="#preterm", method="seed")
     first, posts = explorer.view, [post["id"] for post in explorer.view["left_out"][:14]]
@@ -260,6 +267,7 @@ def test_a_decision_meant_for_another_result_is_refused():
     assert explorer.view["terms"] == {}
 
 
+@pytest.mark.slow
 def test_every_saved_exploration_is_listed_and_none_twice():
     Path("posts.csv").write_text("text\n" + "".join(f"#flood{n} river\n" for n in range(13)))
     for number in [*range(13), 0, 0]:
@@ -281,6 +289,7 @@ def test_every_saved_exploration_is_listed_and_none_twice():
     assert not any(ask(explorer, "resume", study=each["path"]).get("failed") for each in others)
 
 
+@pytest.mark.slow
 def test_a_moved_file_is_asked_for_and_then_remembered():
     Path("posts.csv").write_bytes(CSV)
     decide(Explorer("posts.csv", "#flood", method="seed"), labels={"3": False})
@@ -295,6 +304,7 @@ def test_a_moved_file_is_asked_for_and_then_remembered():
     assert len(rerun("explorations/flood")) == 8
 
 
+@pytest.mark.slow
 def test_going_on_with_changed_posts_keeps_the_record_and_only_the_labels_of_the_same_posts():
     Path("posts.csv").write_text("id,text\n1,#flood\n2,river\n3,dam\n4,rain\n")
     decide(Explorer("posts.csv", "#flood", method="seed"), labels={"2": True, "3": True, "4": True})
@@ -344,6 +354,7 @@ def test_a_long_run_shows_a_moving_count_and_stop_keeps_the_last_result_and_ends
     assert explorer.topic.method == "seed"
 
 
+@pytest.mark.slow
 def test_an_audit_stays_with_the_result_that_it_sampled():
     explorer = Explorer(seed="#preterm", method="cooccurrence")
     assert "at least" in ask(explorer, "start_audit", size="3", about="", codebook="")["text"]
