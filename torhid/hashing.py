@@ -5,6 +5,9 @@ import polars as pl
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+#: Multiplying by it spreads a hash's bits, so that ``first * MIXER + second`` hashes a pair.
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
 
 def hash_strings(strings: pl.Series) -> NDArray[np.uint64]:
     """Hash each string. Polars' own hash may change between its versions."""
@@ -15,7 +18,7 @@ def hash_strings(strings: pl.Series) -> NDArray[np.uint64]:
 def shuffle_keys(hashes: NDArray[np.uint64], random_state: int) -> NDArray[np.uint64]:
     """Return keys that sort hashed items into a seeded order, whatever order they came in."""
     keys = hashes ^ np.uint64(xxh3_64_intdigest(str(random_state).encode()))
-    keys *= np.uint64(0x9E3779B97F4A7C15)
+    keys *= MIXER
     keys ^= keys >> np.uint64(32)
     keys *= np.uint64(0xD6E8FEB86659FD93)
     return keys

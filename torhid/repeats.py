@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from torhid.copies import Hashes, copy_keys
-from torhid.hashing import hash_strings, shuffle_keys
+from torhid.hashing import MIXER, hash_strings, shuffle_keys
 from torhid.tokens import Mask, Rows, Tokens
 
 ORIGINAL, COPY, TEMPLATE, TAG_BLOCK = KINDS = ("original", "copy", "template", "tag block")
@@ -17,7 +17,6 @@ _FRAME_WORDS = 4
 _IN_PLACE = 0.9
 _BLOCK_TAGS = 4
 _BANDS = 8
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def families(tokens: Tokens, authors: pl.Series) -> pl.DataFrame:
@@ -86,7 +85,7 @@ def _runs(words: Hashes, length: int) -> Hashes:
     """Hash the run of words that starts at each one."""
     runs = np.zeros(len(words), np.uint64)
     for step in range(length):
-        runs = runs * _MIXER + np.roll(words, -step)
+        runs = runs * MIXER + np.roll(words, -step)
     return runs
 
 
@@ -105,7 +104,7 @@ def _blocks(tokens: Tokens) -> Rows:
                 np.minimum.reduceat(shuffle_keys(hashes, 2 * band + each)[tags.codes], tags.offsets[:-1])
                 for each in range(2)
             )
-            other = _first_of(next(least) * _MIXER + next(least))
+            other = _first_of(next(least) * MIXER + next(least))
             (alike,) = np.nonzero(_share_a_block(held, held[other]))
             links += csr_array((np.ones(len(alike)), (alike, other[alike])), links.shape)
         family[rows] = rows[_first_of(connected_components(links, directed=False)[1])]

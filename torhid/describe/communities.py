@@ -9,7 +9,7 @@ from warnings import catch_warnings
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from torhid.hashing import hash_strings
+from torhid.hashing import MIXER, hash_strings
 from torhid.meaning import Vectors, unit
 from torhid.progress import track
 from torhid.tokens import Rows, Tokens
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 READABLE, MOST = 30, 100
 
 _FEATURES = 2**19
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 # A post's nearest are this many times the root of all posts. Words count if one post in so many has them.
 _NEIGHBOURS = 0.6
 _POSTS_A_WORD = 1_000
@@ -36,7 +35,7 @@ def word_features(tokens: Tokens) -> csr_array:
     """Mark each post's words and pairs of words, under numbers that are the same in any set of posts."""
     tokens = tokens.without(tokens.vocabulary.filter(tokens.vocabulary.str.starts_with("@")))
     words = hash_strings(tokens.vocabulary.str.strip_prefix("#").str.replace(r"^\d+$", "0"))[tokens.codes]
-    pairs = words * _MIXER + np.roll(words, -1)
+    pairs = words * MIXER + np.roll(words, -1)
     # A post's last word pairs with nothing, and stands for itself again.
     last = tokens.offsets[1:][tokens.lengths > 0] - 1
     pairs[last] = words[last]

@@ -44,22 +44,7 @@ def drivers(topic: FittedTopic, limit: int) -> pd.DataFrame:
     check_whole("limit", limit, 1, SAMPLE)
     whole = Selection.of(topic)
     posts = _with_kinds(whole.sample)
-    family, name = pl.col("family"), pl.col("name")
-    mentions = (
-        whole.archive.tokens(posts["row"].to_numpy())
-        .lists()
-        .list.eval(pl.element().filter(pl.element().str.starts_with("@")))
-    )
-    links = posts.select("family", name=pl.col("text").str.extract_all(_SITE).list.unique()).explode("name")
-    sites = links.with_columns(name.str.to_lowercase().str.replace(r"^https?://(www\.)?", ""))
-    named = {
-        AUTHOR: posts.select("family", name="author"),
-        MENTION: posts.select("family", name=mentions.list.unique()).explode("name"),
-        SITE: sites.filter(~name.is_in(_SHORTENERS), name.str.contains(_WHOLE)).select("family", "name"),
-        REPEATED: posts.filter(pl.len().over(family) > 1).select(
-            "family", name=pl.col("text").first().over(family)
-        ),
-    }
+    named, name = _named(whole, posts), pl.col("name")
     order = {kind: number for number, kind in enumerate([ORIGINAL, RETWEET, *KINDS[1:]])}
     tables = [_counted(POSTS, posts.select("family", name="kind")).sort(name.replace_strict(order))]
     for kind, uses in named.items():
@@ -74,7 +59,7 @@ def drivers(topic: FittedTopic, limit: int) -> pd.DataFrame:
         dominant += _dominant(seeded, _with_kinds(seeded.sample), "the {} posts with the seed")
     missing = {
         "These posts name no authors.": named[AUTHOR]["name"].count() == 0,
-        "Shortened links, such as t.co, hide their sites and are left out.": sites["name"]
+        "Shortened links, such as t.co, hide their sites and are left out.": _sites(posts)["name"]
         .is_in(_SHORTENERS)
         .any(),
     }
@@ -82,6 +67,25 @@ def drivers(topic: FittedTopic, limit: int) -> pd.DataFrame:
     return whole.table(
         table.select("kind", "name", "posts", "share", "distinct_posts"), *notes, dominant=dominant
     )
+
+
+def _named(whole: Selection, posts: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """List each use of an author, mention, site and repeated text: its `name`, and its post's `family`."""
+    family, name = pl.col("family"), pl.col("name")
+    tokens = whole.archive.tokens(posts["row"].to_numpy()).lists()
+    mentions = tokens.list.eval(pl.element().filter(pl.element().str.starts_with("@")))
+    repeated = posts.filter(pl.len().over(family) > 1)
+    return {
+        AUTHOR: posts.select("family", name="author"),
+        MENTION: posts.select("family", name=mentions.list.unique()).explode("name"),
+        SITE: _sites(posts).filter(~name.is_in(_SHORTENERS), name.str.contains(_WHOLE)),
+        REPEATED: repeated.select("family", name=pl.col("text").first().over(family)),
+    }
+
+
+def _sites(posts: pl.DataFrame) -> pl.DataFrame:
+    links = posts.select("family", name=pl.col("text").str.extract_all(_SITE).list.unique()).explode("name")
+    return links.with_columns(pl.col("name").str.to_lowercase().str.replace(r"^https?://(www\.)?", ""))
 
 
 def _with_kinds(posts: pl.DataFrame) -> pl.DataFrame:

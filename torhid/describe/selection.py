@@ -12,6 +12,7 @@ import polars as pl
 from torhid.archive import Archive
 from torhid.archive.archive import to_pandas
 from torhid.posts import Moment, to_utc, within
+from torhid.query import bare_names
 from torhid.repeats import families
 from torhid.tokens import Rows
 
@@ -39,7 +40,7 @@ class Selection:
     def of(cls, topic: FittedTopic) -> Selection:
         request = topic.request
         same = [each.form for each in topic.finding.spellings or () if each.kind == "same"]
-        words = frozenset(term.text.removeprefix("#") for term in (*request.seed.terms(), *same))
+        words = frozenset(bare_names(request.seed, *same))
         return cls(topic.seed, topic.archive, np.flatnonzero(topic.kept), request.random_state, words)
 
     def __len__(self) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,27 +52,13 @@ def trends(whole: Selection, limit: int) -> pd.DataFrame:
     terms, times = Terms.of(posts, ()), posts["created_at"]
     # Posts of one moment have no order, so no spell may start or end among them.
     cuts = np.append(np.flatnonzero(times.is_first_distinct()), len(posts))
-    edges = np.unique(cuts[np.searchsorted(cuts, np.linspace(0, len(posts), _SLICES + 1))])
-    totals = terms.hold.sum(axis=0)
-    tried = np.argsort(-totals, kind="stable")[: min(_MOST_TERMS, np.sum(totals >= _LEAST_POSTS))]
-    slices = csr_array((np.ones(len(posts)), np.arange(len(posts)), edges), (len(edges) - 1, len(posts)))
-    so_far = np.pad((slices @ terms.hold[:, tried]).toarray().cumsum(axis=0), ((1, 0), (0, 0)))
-    first, last = np.triu_indices(len(edges), 1)
-    scan = _evidence(
-        so_far[last] - so_far[first], (edges[last] - edges[first])[:, None], totals[tried], len(posts)
-    )
-    best, evidence = scan.argmax(axis=0), scan.max(axis=0)
-    # Spells overlap so much that each term counts as about one test a slice.
-    passed = np.flatnonzero(evidence > np.log(max(len(tried), 1) * len(edges) / _FALSE_ALARM))
     found = {}
-    for each in passed[np.argsort(-evidence[passed], kind="stable")][: 10 * limit]:
-        term, spell = tried[each], best[each]
-        start, end = _sharpened(terms.holders(term), edges[first[spell]], edges[last[spell]], cuts)
-        inside = terms.holders(term)[slice(*np.searchsorted(terms.holders(term), [start, end]))]
-        then, otherwise = (
-            len(inside) / (end - start),
-            (totals[term] - len(inside)) / max(len(posts) - end + start, 1),
-        )
+    for term, rough_start, rough_end, evidence in islice(_spells(terms, cuts), 10 * limit):
+        holders = terms.holders(term)
+        start, end = _sharpened(holders, rough_start, rough_end, cuts)
+        inside = holders[slice(*np.searchsorted(holders, [start, end]))]
+        then = len(inside) / (end - start)
+        otherwise = (len(holders) - len(inside)) / max(len(posts) - end + start, 1)
         # A spell must be preceded, or followed, by posts enough to have shown the term.
         rose, fell = (quiet * then >= _LEAST_POSTS for quiet in (start, len(posts) - end))
         if then >= _LEAST_RATIO * otherwise and (rose or fell):
@@ -82,7 +70,7 @@ def trends(whole: Selection, limit: int) -> pd.DataFrame:
                 len(inside),
                 then,
                 otherwise,
-                round(evidence[each], 1),
+                round(evidence, 1),
                 posts["text"]
                 .gather(np.unique(inside[np.linspace(0, len(inside) // 2, _EXAMPLES).astype(int)]))
                 .to_list(),
@@ -94,6 +82,25 @@ def trends(whole: Selection, limit: int) -> pd.DataFrame:
     return whole.table(
         table.sort("took_off", "faded", maintain_order=True), *nothing, *whole.sampled, span=span
     )
+
+
+def _spells(terms: Terms, cuts: Rows) -> Iterator[tuple[int, int, int, float]]:
+    """Yield each term that has a spell, surest first, with the spell's rough start, end and evidence."""
+    posts = int(cuts[-1])
+    edges = np.unique(cuts[np.searchsorted(cuts, np.linspace(0, posts, _SLICES + 1))])
+    totals = terms.hold.sum(axis=0)
+    tried = np.argsort(-totals, kind="stable")[: min(_MOST_TERMS, np.sum(totals >= _LEAST_POSTS))]
+    slices = csr_array((np.ones(posts), np.arange(posts), edges), (len(edges) - 1, posts))
+    so_far = np.pad((slices @ terms.hold[:, tried]).toarray().cumsum(axis=0), ((1, 0), (0, 0)))
+    first, last = np.triu_indices(len(edges), 1)
+    scan = _evidence(
+        so_far[last] - so_far[first], (edges[last] - edges[first])[:, None], totals[tried], posts
+    )
+    best, evidence = scan.argmax(axis=0), scan.max(axis=0)
+    # Spells overlap so much that each term counts as about one test a slice.
+    passed = np.flatnonzero(evidence > np.log(max(len(tried), 1) * len(edges) / _FALSE_ALARM))
+    for each in passed[np.argsort(-evidence[passed], kind="stable")]:
+        yield tried[each], edges[first[best[each]]], edges[last[best[each]]], evidence[each]
 
 
 def _evidence(inside: Floats, size: Rows, total: Floats, posts: int) -> Floats:
