@@ -41,7 +41,10 @@ def test_windows_1252_is_read_even_where_it_could_pass_for_utf_8(read):
     assert texts(read(table({"text": each} for each in typed).decode().encode("cp1252"))) == typed
 
 
-@pytest.mark.parametrize("first", ["Gruß… Ivo", "UN CAFÉ…", "„Spaß“ macht's", "engagé·e", "Tomáš", "está…"])
+@pytest.mark.parametrize(
+    "first",
+    ["Gruß… Ivo", "UN CAFÉ…", "„Spaß“ macht's", "engagé·e", "Tomáš", "está…", "TERMINÉ\xa0!", "MAÇÃ…"],
+)
 def test_windows_1252_is_read_from_its_first_accent(first, read):
     typed = [first, "até AMANHÃ…", "HYVÄ” café…»", "no‰Û\x9d‰Û_"]
     content = "\n".join(["text", *typed]).encode("cp1252", "replace").replace(b"?", b"\x9d")

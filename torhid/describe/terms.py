@@ -84,7 +84,7 @@ class Terms:
 def log_odds(one: Floats, of_one: int, other: Floats, of_other: int) -> tuple[Floats, Floats]:
     """Compare how many of two sets' posts have each term: the log-odds ratio for `one`, and its error.
 
-    This is the estimate of Monroe, Colaresi and Quinn (2008), with a post as the unit and both sets together
+    This is the estimate of Monroe, Colaresi and Quinn, with a post as the unit and both sets together
     as the prior. It draws rare terms toward no difference.
 
     >>> ratio, error = log_odds(np.array([90.0, 3]), 1000, np.array([10.0, 0]), 1000)

@@ -12,7 +12,7 @@ import polars as pl
 _TWICE_ENCODED = "[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _SURELY_TWICE = "Ã[\x80-¿]|â[€\x80]|ð[Ÿ\x9f]"
 # The other way round: the ends of "Spaß…" and "CAFÉ…" in Windows-1252, read as letters of African scripts.
-_FUSED = "[a-z][\u07c5\u07d1-\u07d7\u07e0\u07eb\u07fb]|[A-Z]{2}[\u0245\u0252-\u0254\u0260\u026e](?: |$)"
+_FUSED = "[a-z][\u07c5\u07d1-\u07d7\u07e0\u07eb\u07fb]|[A-Z]{2}[\u0245\u0252-\u0254\u0260\u026e]\\b"
 _BYTES_LITERAL = r"""^b(?:'.*'|".*")$"""
 _R_ESCAPE = r"<U\+([0-9A-F]{4,8})>"
 _R_BYTES = r"(?:<[89a-f][0-9a-f]>){2,}"

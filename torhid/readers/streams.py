@@ -38,7 +38,7 @@ _WESTERN = re.compile(
     rb"""(?: [^\xc2-\xf4]+ | .(?=[^\x80-\xbf])  # cannot be UTF-8
     | (?: (?<=\S)[\xca-\xdf] | \xc9 | (?<=[a-z])[\xe0\xe1\xe3-\xee][\x80-\xb9] )
       [\x80-\xbf] (?![\xc2-\xf4][\x80-\xbf])  # would be one letter of another script
-    | (?<=[A-Z]{2}) [\xc3-\xc8][\x80-\xbf] (?![A-Z])  # would end a word in capitals
+    | (?<=[A-Z][A-Z\xc0-\xde]) [\xc3-\xc8][\x80-\xbf] (?![A-Z])  # would end a word in capitals
     )++""",
     re.VERBOSE,
 )
