@@ -33,7 +33,7 @@ from torhid.wording import function_words
 BUDGET = 2_000
 SUBJECT_POOLS = ("issues", "candidates", "causes", "finance", "commodities")
 #: The follower's constants were chosen on these events, which are therefore left out.
-TUNED_ON = ("Alberta", "West_Texas", "Colorado", "Pablo", "Glasgow")
+TUNED_ON = ("Alberta", "West_Texas", "Colorado", "Pablo", "Glasgow", "Costa_Rica", "Guatemala")
 TWO_FILES = ("2013_Alberta_Floods", "2013_Singapore_haze")
 HEALTH_SEEDS = ("preterm", "marijuana", "obesity")
 EVERYDAY_POSTS = 30_000

@@ -329,7 +329,10 @@ class Follower:
         return search_background(self.source, self._anchor, seeded, wanted)
 
     def _refit(self) -> pl.DataFrame | None:
-        ranking = self._guide.refresh(self._everyday())
+        drawn_from = None
+        if isinstance(self.source, Replay) and not self._background:
+            drawn_from = max(self.source.past - self._counted.received, 1)
+        ranking = self._guide.refresh(self._everyday(), drawn_from)
         gained, lost = self._writers.move(self._guide.second_look())
         if gained or lost:
             self._note("refitted", f"{gained:,} recent posts moved to the matches, and {lost:,} to no-match")

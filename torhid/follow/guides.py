@@ -41,8 +41,11 @@ class Guide(Protocol):
     def is_due(self, is_time: bool) -> bool:
         """Say whether a refresh is worth making, given whether the time between two has passed."""
 
-    def refresh(self, background: Archive) -> pl.DataFrame | None:
-        """Learn afresh. Return each `term` worth following with its `score` and `reason`, if it is ready."""
+    def refresh(self, background: Archive, drawn_from: int | None = None) -> pl.DataFrame | None:
+        """Learn afresh. Return each `term` worth following with its `score` and `reason`, if it is ready.
+
+        `drawn_from` is the number of posts that the everyday ones stand for, where that is known.
+        """
 
     def second_look(self) -> dict[str, bool]:
         """Judge recent posts again, and say by id which of them match."""

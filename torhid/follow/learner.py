@@ -62,7 +62,7 @@ class Learner:
             return len(self.seeded) >= FEWEST_POSTS
         return is_time and self._unranked >= self.settings.min_count
 
-    def refresh(self, background: Archive) -> pl.DataFrame | None:
+    def refresh(self, background: Archive, drawn_from: int | None = None) -> pl.DataFrame | None:
         """Rank terms by their occurrences times the log of their ProbFact factor.
 
         ProbFact alone puts first the rare words that everyday posts happen to lack, and those bring no posts.

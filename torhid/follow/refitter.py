@@ -26,8 +26,8 @@ WINDOW = 20_000
 ENOUGH_NEWS = 500
 #: Posts of each group that the user decided on, which teach as labels do.
 GROUP_POSTS = 10
-#: An everyday post stands for this many. A stream brings all of a topic and a sliver of the rest, and where
-#: the topic seems a large share of all posts, its words seem ordinary.
+#: An everyday post stands for this many, if that cannot be counted. A stream brings all of a topic and a
+#: sliver of the rest, and where the topic seems a large share of all posts, its words seem ordinary.
 EVERYDAY_WEIGHT = 10
 _COLUMNS = ["id", "text", "created_at", "author"]
 
@@ -90,9 +90,10 @@ class Refitter:
         has_doubled = (news >= np.maximum(self._fitted, self._fitting.least_posts)).any()
         return bool(has_doubled or (is_time and news[0] > min(self._fitted[0] / 4, ENOUGH_NEWS)))
 
-    def refresh(self, background: Archive) -> pl.DataFrame | None:
+    def refresh(self, background: Archive, drawn_from: int | None = None) -> pl.DataFrame | None:
         own = pl.concat([self._window.select(_COLUMNS), self._lessons]).with_columns(chance=1.0)
-        everyday = _untimed(background).with_columns(chance=1 / EVERYDAY_WEIGHT)
+        chance = min(len(background) / drawn_from, 1.0) if drawn_from else 1 / EVERYDAY_WEIGHT
+        everyday = _untimed(background).with_columns(chance=chance)
         both = pl.concat([own, everyday]).unique("id", keep="first", maintain_order=True)
         posts = Archive.of(both.drop("chance"))
         if len(posts) - posts.count(self._seed) < FEWEST_POSTS:

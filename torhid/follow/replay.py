@@ -89,6 +89,11 @@ class Replay:
         return _moment(self._times[0]), self.clock
 
     @property
+    def past(self) -> int:
+        """The posts that lie before the clock."""
+        return self._index(self.clock)
+
+    @property
     def left(self) -> int:
         """The posts that are still to be played."""
         return max(self._end - self._index(self.clock), 0)
