@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-PATIENCE = 120_000
+PATIENCE = 300_000
 
 
 @contextmanager

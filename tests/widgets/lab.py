@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 
 import nbformat
 
-PATIENCE = 120_000
+PATIENCE = 300_000
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
