@@ -116,7 +116,7 @@ class Topic(FittedTopic):
     def subtopics(self, count: int | None = None, *, read: int = READ) -> Subtopics[Topic]:
         """Split the posts into subtopics: `count` of them, or as many as they fall into, up to 30.
 
-        The sentence model reads up to `read` different posts, about a thousand a second. The others are
+        The sentence model reads up to `read` different posts, 400 to 1,000 a second. The others are
         sorted by their words. A method with no model of its own gets the default one.
 
         Examples
