@@ -142,7 +142,7 @@ def test_a_second_mastodon_server_is_asked_for_its_own_posts(serve):  # noqa: F8
     for text in ("#flood here", "#flood there"):
         estimate(explorer, serve("mastodon", invent([text])), 50, "mastodon")
         ask(explorer, "agree")
-    assert sorted(texts(explorer)) == ["#flood here", "#flood there"]
+    assert texts(explorer) == ["#flood here", "#flood there"]
 
 
 @pytest.mark.slow
