@@ -139,8 +139,9 @@ def test_mastodon_finds_a_word_in_posts_that_arrived_late_through_a_rate_limit(s
 
 def test_a_second_mastodon_server_is_asked_for_its_own_posts(serve):  # noqa: F811
     explorer = Explorer()
-    for text in ("#flood here", "#flood there"):
-        estimate(explorer, serve("mastodon", invent([text])), 50, "mastodon")
+    # The local servers make a post's address from its time, so two of one second would be one post.
+    for hours, text in enumerate(["#flood here", "#flood there"], 1):
+        estimate(explorer, serve("mastodon", invent([text], timedelta(hours=hours))), 50, "mastodon")
         ask(explorer, "agree")
     assert texts(explorer) == ["#flood here", "#flood there"]
 
