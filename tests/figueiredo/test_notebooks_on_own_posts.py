@@ -14,14 +14,7 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 # Fewer training posts than the thesis's, to be quick.
 FLOOD = {"posts": "flood.csv", "seeds": ["#yycflood"], "settings": {"train_size": 3000, "passes": 1}}
 
-pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def study(tmp_path, monkeypatch):
-    for name in ("experiments", "notebooks", "data/labeled"):
-        (tmp_path / name).mkdir(parents=True)
-    monkeypatch.chdir(tmp_path)
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("study")]
 
 
 @pytest.fixture

@@ -12,14 +12,7 @@ from torhid.evaluation.scoring import judge_terms
 from torhid.labels import Task, draw_posts
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def study(tmp_path, monkeypatch):
-    for name in ("experiments", "notebooks", "data/labeled"):
-        (tmp_path / name).mkdir(parents=True)
-    monkeypatch.chdir(tmp_path)
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("study")]
 
 
 def label(task, answers):

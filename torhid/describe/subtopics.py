@@ -19,6 +19,7 @@ from torhid.topic import FittedTopic, network
 from torhid.topic.clusters import wordings_of
 from torhid.topic.model import free_name
 from torhid.topic.request import with_decision
+from torhid.topic.topic import best_first
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -103,7 +104,7 @@ class Subtopics(Generic[T]):
     def posts(self) -> pd.DataFrame:
         """The topic's posts, as in `Topic.posts`, each with the name of its `subtopic`."""
         table = pl.concat(self.post_batches(), how="diagonal_relaxed")
-        return to_pandas(table.sort("score", "id", descending=[True, False]))
+        return to_pandas(best_first(table))
 
     def post_batches(self) -> Iterator[pl.DataFrame]:
         """Yield `posts` part by part."""

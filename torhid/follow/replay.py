@@ -96,7 +96,7 @@ class Replay:
     @property
     def left(self) -> int:
         """The posts that are still to be played."""
-        return max(self._end - self._index(self.clock), 0)
+        return max(self._end - self.past, 0)
 
     def search(
         self,
@@ -128,7 +128,7 @@ class Replay:
         began, start = self._began
         if self._speed:
             pace = f"takes about {_duration(span / self._speed)}"
-        elif began and (played := self._index(self.clock) - self._index(start)):
+        elif began and (played := self.past - self._index(start)):
             pace = f"takes about {_duration(timedelta(seconds=time.monotonic() - began) * posts / played)}"
         else:
             pace = "runs at full speed. The time left is shown once it is under way"
@@ -155,7 +155,7 @@ class Replay:
 
     def __iter__(self) -> Iterator[Batch]:
         self._began = time.monotonic(), self.clock
-        for start in range(self._index(self.clock), self._end, CHUNK):
+        for start in range(self.past, self._end, CHUNK):
             rows = slice(start, min(start + CHUNK, self._end))
             chunk, times = self.archive.take(self._rows[rows]), self._times[rows]
             done, masked = 0, None
