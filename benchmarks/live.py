@@ -1,7 +1,7 @@
 """Measurements of live collection, with the benchmark's real posts as the source.
 
-Run ``python benchmarks/live.py [crawl] [follow] [two-files] [unread] [rate]``; with no name, all. It ends
-with an error if a target is missed.
+Run ``python benchmarks/live.py [crawl] [follow] [two-files] [unread] [rate] [pace]``; with no name, all.
+It ends with an error if a target is missed.
 """
 
 import argparse
@@ -28,6 +28,7 @@ from torhid.follow import Follower, Replay
 from torhid.follow.writers import Writers
 from torhid.progress import track
 from torhid.query import Term, parse
+from torhid.sources.feed import QUEUE_SIZE
 from torhid.wording import function_words
 
 BUDGET = 2_000
@@ -36,7 +37,7 @@ SUBJECT_POOLS = ("issues", "candidates", "causes", "finance", "commodities")
 TUNED_ON = ("Alberta", "West_Texas", "Colorado", "Pablo", "Glasgow", "Costa_Rica", "Guatemala")
 TWO_FILES = ("2013_Alberta_Floods", "2013_Singapore_haze")
 HEALTH_SEEDS = ("preterm", "marijuana", "obesity")
-EVERYDAY_POSTS = 30_000
+EVERYDAY_POSTS, PACED_SECONDS = 30_000, 200
 LEAST_SHARE, MOST_PRECISION_LOST, RATE = 0.8, 0.05, 1_000
 
 
@@ -228,16 +229,20 @@ def unread(options):
     return True
 
 
-def firehose(texts, total, ports):
-    """Serve a Jetstream on the loopback interface, as fast as its reader takes it."""
+def firehose(texts, total, is_paced, ports):
+    """Serve a Jetstream on the loopback interface, in real time or as fast as its reader takes it."""
     from websockets.sync.server import serve
 
-    began = time.time_ns() // 1000
+    openings = []
 
     def send(connection):
+        openings.append(time.time_ns() // 1000)
+        began = openings[0]
         # Posts are a millisecond apart, and a reader that was cut off goes on from its cursor.
         cursor = int(parse_qs(connection.request.path).get("cursor", [0])[0])
         for number in range(max(cursor - began, 0) // 1000, total):
+            if is_paced and number % 50 == 0:
+                time.sleep(max(began / 1e6 + number / RATE - time.time(), 0))
             record = {
                 "text": f"{texts[number % len(texts)]} w{number}",
                 "createdAt": "2026-03-01T00:00:00.000Z",
@@ -270,35 +275,50 @@ def follow_firehose(port, total, marks):
 
         def mark(changes):
             times.append(time.process_time())
+            waiting.append(follower.status.backlog)
             while quarters and follower.status.received >= quarters[0]:
                 memory, pause = psutil.Process().memory_info().rss / 1e6, np.diff(times).max()
-                marks.put((follower.status.received, times[-1] - times[0], pause, memory))
+                marks.put((follower.status.received, times[-1] - times[0], pause, max(waiting), memory))
                 quarters.pop(0)
             if not quarters:
                 follower.stop(wait=False)
 
-        follower.on_batch, times = mark, [time.process_time()]
+        follower.on_batch, times, waiting = mark, [time.process_time()], []
         follower.run()
 
 
-def rate(options):
+def streamed(total, is_paced):
+    """Follow a stream of which every post must be judged, and give the figures after each quarter."""
     pool = datasets.timed_pool()
     on_topic, texts = pool.on_topic("2013_Alberta_Floods"), pool.archive.read(["text"])["text"]
     texts = [f"{text} {'#flood' if is_on else '#river'}" for text, is_on in zip(texts, on_topic, strict=True)]
     context = multiprocessing.get_context("spawn")
     ports, marks = context.Queue(), context.Queue()
-    context.Process(target=firehose, args=(texts, options.posts, ports), daemon=True).start()
-    reader = context.Process(target=follow_firehose, args=(ports.get(timeout=120), options.posts, marks))
+    context.Process(target=firehose, args=(texts, total, is_paced, ports), daemon=True).start()
+    reader = context.Process(target=follow_firehose, args=(ports.get(timeout=120), total, marks))
     reader.start()
     seen = [marks.get(timeout=1_200) for _ in range(4)]
     reader.join()
-    names = ("Posts so far", "Posts a CPU second", "Longest refit, CPU seconds", "Memory, MB")
-    table([dict(zip(names, (posts, posts / cpu, *rest), strict=True)) for posts, cpu, *rest in seen])
-    return seen[-1][0] / seen[-1][1] >= RATE and seen[-1][3] <= 1.2 * seen[1][3]
+    names = ("Posts so far", "Posts a CPU second", "Longest refit, CPU seconds", "Most waiting", "Memory, MB")
+    rows = [dict(zip(names, (posts, posts / cpu, *rest), strict=True)) for posts, cpu, *rest in seen]
+    table(rows)
+    return rows
+
+
+def rate(options):
+    _, half, _, whole = streamed(options.posts, is_paced=False)
+    return whole["Posts a CPU second"] >= RATE and whole["Memory, MB"] <= 1.2 * half["Memory, MB"]
+
+
+def pace(options):
+    """Stream in real time for the first minutes, in which the follower learns most often."""
+    return streamed(PACED_SECONDS * RATE, is_paced=True)[-1]["Most waiting"] < QUEUE_SIZE
 
 
 def main():
-    measurements = {"crawl": crawl, "follow": follow, "two-files": two_files, "unread": unread, "rate": rate}
+    measurements = {
+        each.__name__.replace("_", "-"): each for each in (crawl, follow, two_files, unread, rate, pace)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(measurements))
     parser.add_argument("--every", type=int, default=1, help="use every n-th task only")

@@ -59,6 +59,18 @@ def test_a_small_seed_finds_its_large_topic_among_few_everyday_posts(real_data, 
     assert len(follower.run().posts) > len(event) / 2 > 5 * follower.posts.count("#temblorgt")
 
 
+def test_a_replays_everyday_posts_keep_up_with_its_past(tmp_path):
+    Follower("#flood", Replay(MOVING), tmp_path, model=None, seed_posts=50).run()
+    times = torhid.read(tmp_path / "live" / "training").to_polars()["created_at"]
+    assert times.min() < START + timedelta(hours=1) and times.max() > START + timedelta(hours=2)
+
+
+def test_a_keyword_is_in_as_many_matches_as_was_asked(tmp_path):
+    follower = Follower("#flood", Replay(MOVING), tmp_path, model=None, min_count=150).run()
+    added = set(follower.log.query("change == 'added'")["keyword"])
+    assert "#dam" in added and not any(keyword.startswith("water") for keyword in added)
+
+
 def test_a_new_keyword_is_caught_up_on_unless_that_is_turned_off(tmp_path):
     def followed(name, **settings):
         return Follower("#flood", Replay(MOVING), tmp_path / name, model=None, **settings).run().posts

@@ -20,15 +20,21 @@ from torhid.archive import Archive
 from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.expansion import Topic
+from torhid.follow.background import (
+    Background,
+    DrawnBackground,
+    GivenBackground,
+    SearchedBackground,
+    can_search,
+)
 from torhid.follow.guides import guide_of
 from torhid.follow.keywords import Change, Keywords, one_term
 from torhid.follow.outcome import read_topic
 from torhid.follow.replay import Replay
-from torhid.follow.settings import FEWEST_POSTS
 from torhid.follow.status import Status
 from torhid.follow.writers import TRAINING, Writers, read_log
 from torhid.methods.auto.crawl import searchable
-from torhid.methods.background import draw_background, search_background
+from torhid.methods.background import draw_background
 from torhid.query import And, Not, Or, Query, QueryLike, Term, parse, plain_terms
 from torhid.reading import read
 from torhid.sources import open_source
@@ -36,7 +42,6 @@ from torhid.sources.clauses import clauses
 from torhid.sources.feed import Batch
 from torhid.sources.patience import Outage, Stopped
 from torhid.sources.service import Service
-from torhid.tokens import Tokens
 from torhid.topic.request import checked_request, seed_posts
 
 if TYPE_CHECKING:
@@ -109,12 +114,12 @@ class Follower:
         self.settings = self._guide.settings
         self._to_fetch = self._affordable(self.settings.seed_posts, TRAINING_SHARE)
         file, size = self.settings.background, 2 * self.settings.seed_posts
-        self._background = draw_background(read(file), self._anchor, size) if file else None
+        self._given = draw_background(read(file), self._anchor, size) if file else None
         self._keywords = Keywords(self._anchor, Or.of([request.exclude, request.reject]), self.settings)
         self._orders: SimpleQueue[tuple[Term, bool]] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="torhid follow", daemon=True)
         self._ended, self._stopping = threading.Event(), False
-        self._sought_with, self._notices_logged = 0, set[str]()
+        self._notices_logged: set[str] = set()
         self._failure: BaseException | None = None
         self.on_batch: Callable[[list[Change]], None] = lambda changes: None
         self.status = self._counted = Status()
@@ -128,6 +133,7 @@ class Follower:
         if self.has_started:
             raise TorhidError("A follower runs once. Make a new one with the same archive to go on.")
         self._writers = Writers(self.folder)
+        self._background = self._open_background()
         self._writers.claim()
         try:
             self._restore()
@@ -197,8 +203,13 @@ class Follower:
     def _affordable(self, posts: int, share: float) -> int:
         return min(posts, int(self.source.remaining * share))
 
-    def _can_search(self, posts: int) -> bool:
-        return posts >= FEWEST_POSTS / 2 and self.source.can_search
+    def _open_background(self) -> Background:
+        common = self._anchor, 2 * self.settings.seed_posts, self._writers
+        if self._given:
+            return GivenBackground(*common, self._given)
+        if isinstance(self.source, Replay) and self.settings.draws:
+            return DrawnBackground(*common, self.source)
+        return SearchedBackground(*common, self.source, 2 * self._to_fetch)
 
     def _restore(self) -> None:
         ledger = self._writers.ledger
@@ -247,7 +258,7 @@ class Follower:
     def _learn_from_the_past(self) -> None:
         wanted, size, writers = self._query(()), self.settings.seed_posts, self._writers
         seeded = writers.match.open().search(wanted, size)
-        if not len(seeded) and self._can_search(self._to_fetch):
+        if not len(seeded) and can_search(self.source, self._to_fetch):
             self._feed.follow_on_from(self.source.reach()[1])
             seeded = self.source.search(wanted, self._to_fetch)
             writers.match.add(seeded.to_polars())
@@ -264,8 +275,7 @@ class Follower:
         self._writers.write(batch, matched)
         self._writers.move(dict.fromkeys(discarded, False))
         self._guide.learn(posts)
-        if batch.others and (room := 2 * self.settings.seed_posts - len(self._writers.training)) > 0:
-            self._writers.training.add(batch.others.to_polars().head(room))
+        self._background.take(batch)
         for gap in batch.gaps:
             self._note("gap", str(gap))
         self._counted = self._counted.after(batch, matched, seeded)
@@ -282,7 +292,7 @@ class Follower:
                 keywords.drop(term, now, "by the user")
         if self._guide.is_due(minutes is not None and now - self._refreshed >= timedelta(minutes=minutes)):
             with self._postponing("the refresh of the keywords"):
-                self._seek_background()
+                self._background.seek(self._guide.seeded)
                 is_fixed = minutes is None and any(not each.pinned for each in keywords.followed.values())
                 if (ranking := self._refit()) is not None and not is_fixed:
                     keywords.refresh(ranking, now, self._overlap)
@@ -306,33 +316,8 @@ class Follower:
         except Outage as outage:
             self._note("postponed", f"{work}: {outage.cause}")
 
-    def _everyday(self) -> Archive:
-        return self._background or self._writers.everyday(self._anchor, 2 * self.settings.seed_posts)
-
-    def _seek_background(self) -> None:
-        """Fetch everyday posts and, while they are too few, again as the seed's posts double."""
-        seeded, wanted = self._guide.seeded, 2 * self._to_fetch
-        # Those of an earlier run serve again, even if some have been deleted.
-        is_needed = not self._background and len(self._everyday()) < 0.9 * wanted
-        if is_needed and len(seeded) >= 2 * self._sought_with and self._can_search(self._to_fetch):
-            self._writers.training.add(self._fetch_background(seeded, wanted).to_polars())
-            self._sought_with = len(seeded)
-
-    def _fetch_background(self, seeded: Tokens, wanted: int) -> Archive:
-        if isinstance(self.source, Replay) and self.settings.draws:
-            # In a file, unlike on a service, the posts with the seed's stop words may be the topic's own.
-            return draw_background(self.source.archive.between(until=self.source.clock), self._anchor, wanted)
-        if self.source.charges and len(held := self._everyday()):
-            # Newer posts may have been paid for in the stream.
-            oldest = held.read(["created_at"]).min().item()
-            return search_background(self.source, self._anchor, seeded, wanted - len(held), oldest)
-        return search_background(self.source, self._anchor, seeded, wanted)
-
     def _refit(self) -> pl.DataFrame | None:
-        drawn_from = None
-        if isinstance(self.source, Replay) and not self._background:
-            drawn_from = max(self.source.past - self._counted.received, 1)
-        ranking = self._guide.refresh(self._everyday(), drawn_from)
+        ranking = self._guide.refresh(self._background.posts(), self._background.drawn_from)
         gained, lost = self._writers.move(self._guide.second_look())
         if gained or lost:
             self._note("refitted", f"{gained:,} recent posts moved to the matches, and {lost:,} to no-match")
@@ -345,7 +330,7 @@ class Follower:
         barred = [*plain_terms(self._anchor), *others]
         query = And.of([searchable(term), Not(self._request.exclude), *map(Not, barred)])
         for size in sorted({min(most, self.settings.trial_posts), most}):
-            if since < now and term in self._keywords.followed and self._can_search(size):
+            if since < now and term in self._keywords.followed and can_search(self.source, size):
                 self._take(Batch(self.source.search(query, size, since, now), now))
 
     def _overlap(self, term: Term) -> float | None:

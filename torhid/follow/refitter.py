@@ -101,7 +101,7 @@ class Refitter:
         finding = fit(self._request, posts, self._fitting, both["chance"].to_numpy())
         self._model = Model(METHOD.name, self._request, finding.scorer, self._cutoff)
         self._fitted, self.notices = self._counts.copy(), finding.notices
-        terms = best_terms(self._request, posts, finding)
+        terms = best_terms(self._request, posts, finding, self.settings.min_count)
         rank = pl.int_range(1, pl.len() + 1)
         return pl.DataFrame({"term": terms}, {"term": pl.String}).with_columns(
             score=1 / rank, reason=pl.format("number {} among the topic's terms", rank)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from torhid.meaning import DEFAULT_MODEL
+from torhid.methods.auto.crawl import LEAST_POSTS
 from torhid.methods.settings import Settings, setting
 from torhid.methods.vanderveen.keywords import MIN_COUNT
 from torhid.methods.vanderveen.noise import MAX_RATIO
@@ -43,6 +44,7 @@ class AutoFollowSettings(FollowSettings):
     draws: ClassVar[bool] = True
 
     keywords: int = setting(30, "Keywords to follow beside the seed and your own", low=0, high=500)
+    min_count: int = setting(LEAST_POSTS, "Least different matches that a keyword must be in", low=1)
     min_overlap: float = setting(0.0, "Least share of a keyword's posts that have the seed", low=0, high=1)
     max_ratio: float = setting(4.0, "A keyword with more no-match to match is dropped", low=0)
     trial_posts: int = setting(40, "Posts of a keyword that are judged together", low=1, high=100_000)

@@ -18,7 +18,6 @@ from torhid.archive.archive import to_pandas
 from torhid.archive.store import Store
 from torhid.errors import TorhidError
 from torhid.follow.keywords import Change
-from torhid.query import Query
 from torhid.readers.account import Account
 from torhid.sources.feed import Batch
 from torhid.sources.ledger import Ledger
@@ -80,11 +79,6 @@ class Writers:
                 origin.add_all([], Account(), replaced=ids)
             moved.append(len(ids))
         return moved
-
-    def everyday(self, seed: Query, size: int) -> Archive:
-        """Return the last of the posts that were only fetched for contrast."""
-        held = self.training.open()
-        return held.take(np.flatnonzero(~held.mask(seed) & self.is_new(held))[-size:])
 
     def log(self, changes: Iterable[Change]) -> None:
         with (self.folder / LOG).open("a", encoding="utf-8") as file:

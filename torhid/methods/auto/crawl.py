@@ -25,8 +25,8 @@ SEED, BACKGROUND, PROBE, PAGE = 0.4, 0.25, 0.01, 0.05
 ROUNDS, TERMS_A_ROUND = 4, 6
 #: A lead is given up once less of its last page than this is on topic.
 LEAST_YIELD = 0.1
-#: A term is worth a try if this share of the posts seen with it are kept.
-LEAST_SHARE = 0.2
+#: A term is worth a try if this share of the posts seen with it are kept, and this many.
+LEAST_SHARE, LEAST_POSTS = 0.2, 2
 _SMALLEST_PAGE, _FEWEST_SEED_POSTS = 10, 5
 _TICK = timedelta(microseconds=1)
 
@@ -151,7 +151,9 @@ def gather(request: Request, source: Recording, budget: int, fit: Callable[[Arch
     crawl.read_background(everyday, crawl.budget - crawl.left - crawl.background)
 
 
-def best_terms(request: Request, posts: Archive, finding: Finding) -> list[str]:
+def best_terms(
+    request: Request, posts: Archive, finding: Finding, least_posts: int = LEAST_POSTS
+) -> list[str]:
     """List what to ask a service for, best first: the seed's spellings, then the terms of the kept posts.
 
     A term needs less proof than it does to be listed in a topic, since only its own posts can give more.
@@ -161,7 +163,9 @@ def best_terms(request: Request, posts: Archive, finding: Finding) -> list[str]:
     uses = tokens.take(distinct).occurrences().rename({"count": "uses"})
     counts = tokens.take(distinct[kept[distinct]]).occurrences().join(uses, on="term")
     share = pl.col("count") / (pl.col("uses") + 1)
-    hopeful = counts.filter(pl.col("count") > 1, share >= LEAST_SHARE, ~is_fragment(counts["term"]))
+    hopeful = counts.filter(
+        pl.col("count") >= least_posts, share >= LEAST_SHARE, ~is_fragment(counts["term"])
+    )
     ranked = hopeful.sort(pl.col("count") * share**2, "term", descending=True)["term"]
     words = [term.text[1:] for term in request.seed.terms() if term.is_hashtag]
     forms = [each.form.text for each in finding.spellings or () if each.kind != "close"]
