@@ -37,7 +37,7 @@ for factor in (2, 3):
 
 
 @pytest.mark.parametrize(
-    ("edited", "changes"), [("step.py", True), ("used.py", True), ("deep.py", True), ("torhid.py", False)]
+    ("edited", "changes"), [("step.py", True), ("used.py", True), ("deep.py", True), ("notes.md", False)]
 )
 def test_an_entry_lasts_until_the_code_that_its_function_uses_changes(tmp_path, edited, changes):
     def result():

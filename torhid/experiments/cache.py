@@ -1,8 +1,6 @@
 """Fitted models and finished grid points, kept by their data, parameters and code."""
 
-import ast
 import inspect
-import re
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -24,9 +22,9 @@ _LIBRARIES = ("torhid", "gensim", "numpy", "pandas", "polars", "scikit-learn", "
 class Cache:
     """A folder of results. A stopped run resumes from it, and several processes may share it.
 
-    An entry serves until its function's module changes, or one that it imports from its own folder, or the
-    version of torhid or of a numerical library. Entries are pickles, so never take a cache from someone
-    else. Deleting the folder loses only time.
+    An entry serves until a module in its function's folder changes, or the version of torhid or of a
+    numerical library. Entries are pickles, so never take a cache from someone else. Deleting the folder
+    loses only time.
     """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
@@ -63,15 +61,5 @@ def _timed(key: str, function: Callable[..., T], arguments: tuple[Any, ...]) -> 
 def _version(function: Callable[..., Any]) -> list[str | bytes]:
     file = Path(inspect.getfile(function))
     # A notebook's function has no file.
-    modules = [file] if file.is_file() else []
-    for module in modules:
-        modules += [each for each in _neighbours_imported(module) if each not in modules]
+    modules = sorted(file.parent.glob("*.py")) if file.is_file() else []
     return [inspect.getsource(function), *map(Path.read_bytes, modules), *map(metadata.version, _LIBRARIES)]
-
-
-def _neighbours_imported(module: Path) -> list[Path]:
-    nodes = ast.walk(ast.parse(module.read_bytes()))
-    imports = " ".join(ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
-    # One method's module has the package's name.
-    names = set(re.findall(r"\w+", imports.replace(" torhid.", " ")))
-    return sorted(each for each in module.parent.glob("*.py") if each.stem in names)
