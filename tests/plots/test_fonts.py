@@ -40,6 +40,11 @@ def test_scripts_without_a_font_give_one_sentence_and_no_warning(installed, capl
     assert sentence.startswith("No installed font")
 
 
+def test_a_missing_weight_of_the_users_own_font_is_still_reported(installed, caplog):
+    font_manager.findfont(font_manager.FontProperties(family=["cmr10"], weight="bold", size=7.77))
+    assert "font weight" in caplog.text
+
+
 def test_an_svg_leaves_such_labels_to_the_viewers_fonts(installed):
     def texts(labels):
         drawn = ElementTree.fromstring(network_svg(nx.path_graph(labels)))

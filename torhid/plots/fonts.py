@@ -13,8 +13,15 @@ HOUSE_FONT = "DejaVu Sans"
 #: So does this one, which draws any character as a frame with a sign of its script.
 PLACEHOLDERS = "Last Resort High-Efficiency"
 
-# Many scripts' fonts have no bold. Their regular weight serves, and matplotlib would say so for every size.
-logging.getLogger(font_manager.__name__).addFilter(lambda record: "font weight" not in str(record.msg))
+_stand_ins = {PLACEHOLDERS}
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Many scripts' fonts have no bold. Their regular serves, and matplotlib would say so for every size."""
+    return "font weight" not in str(record.msg) or _stand_ins.isdisjoint(record.args or ())
+
+
+logging.getLogger(font_manager.__name__).addFilter(_is_news)
 
 
 def families_for(text: str) -> list[str]:
@@ -40,6 +47,7 @@ def _family_with(character: str) -> str:
     for entry in _installed():
         with suppress(OSError, RuntimeError):  # Removed since matplotlib listed it.
             if FT2Font(entry.fname).get_char_index(ord(character)):
+                _stand_ins.add(entry.name)
                 return entry.name
     _say_that_a_font_is_missing()
     return PLACEHOLDERS
