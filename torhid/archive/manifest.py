@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from torhid.atomic import replacing
 from torhid.errors import TorhidError
 
-FORMAT = 2
+FORMAT_VERSION = 2
 MANIFEST = "archive.json"
 
 _KIND = "torhid archive"
@@ -60,10 +60,10 @@ class Manifest:
         try:
             stored = json.loads((folder / MANIFEST).read_bytes())
             kind, version = stored.pop("kind"), stored.pop("format")
-            if kind == _KIND and version > FORMAT:
+            if kind == _KIND and version > FORMAT_VERSION:
                 raise TorhidError(
                     f"{folder} has archive format {version}, and this torhid reads up to "
-                    f"format {FORMAT}. Upgrade torhid."
+                    f"format {FORMAT_VERSION}. Upgrade torhid."
                 )
             if version == 1:
                 files = cls(stored["parts"], stored["removed"]).files
@@ -72,7 +72,7 @@ class Manifest:
             else:
                 checksum = stored.pop("checksum")
                 manifest = cls(**stored)
-                is_whole = version == FORMAT and checksum == _checksum(stored)
+                is_whole = version == FORMAT_VERSION and checksum == _checksum(stored)
             if kind == _KIND and is_whole and all(map(_LISTED.fullmatch, manifest.files)):
                 return manifest
         except (FileNotFoundError, NotADirectoryError):
@@ -85,7 +85,7 @@ class Manifest:
     def save(self, folder: Path) -> None:
         """Replace the archive's manifest in one step."""
         stored = asdict(self)
-        sealed = {"kind": _KIND, "format": FORMAT, **stored, "checksum": _checksum(stored)}
+        sealed = {"kind": _KIND, "format": FORMAT_VERSION, **stored, "checksum": _checksum(stored)}
         with replacing(folder / MANIFEST) as file:
             file.write(json.dumps(sealed, indent=1).encode())
 
