@@ -117,7 +117,15 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder that keeps the generated posts between runs")
     options = parser.parse_args()
     print(f"{machine()}\n")
-    titles = ["Seconds", "CPU seconds", "Peak GB", "Plain route ÷ this", "Kept", "Precision", "Recall"]
+    titles = [
+        "Seconds",
+        "CPU seconds",
+        "Peak GB",
+        "Times as fast as the plain route",
+        "Kept",
+        "Precision",
+        "Recall",
+    ]
     print_row("Posts", "Step", *titles)
     print_row("--:", "---", *["--:"] * len(titles))
     totals = {}
