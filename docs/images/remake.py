@@ -1,6 +1,6 @@
 """Remake the manual's pictures: ``python docs/images/remake.py``.
 
-The screens show the invented sample, and the figures only terms of real posts.
+The screens show the invented sample, and the figures only terms of real posts, without people's names.
 It needs the ``dev`` extra, and ``chromium`` on the PATH.
 """
 
@@ -20,13 +20,24 @@ from torhid.plots.network import network_svg
 
 HERE = Path(__file__).resolve().parent
 SEED = "#preterm"
+# The people among the flood's terms. Look for others whenever the figures change.
+PEOPLE = {"nenshi", "harper"}
 
 sys.path.insert(0, str(HERE.parents[1] / "tests"))
 from widgets.app import open_app, settle, start_app  # noqa: E402
 from widgets.labelling import give_name, label  # noqa: E402
 
 flood = torhid.expand("#yycflood", datasets.load("timed-pool").archive).subtopics()
-(HERE / "network.svg").write_bytes(network_svg(flood.network))
+flood = flood.rename(
+    {
+        number: ", ".join(term for term in name.split(", ") if term not in PEOPLE)
+        for number, name in zip(flood.table["number"], flood.table["subtopic"], strict=True)
+        if PEOPLE.intersection(name.split(", "))
+    }
+)
+network = flood.network.copy()
+network.remove_nodes_from(PEOPLE)
+(HERE / "network.svg").write_bytes(network_svg(network))
 (HERE / "subtopics.svg").write_bytes(fitted_svg(partial(plot_subtopics, flood.table)))
 
 with TemporaryDirectory() as folder, start_app(folder, SEED) as address, sync_playwright() as playwright:
