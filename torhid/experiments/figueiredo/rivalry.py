@@ -123,7 +123,9 @@ def verdict(lead: Mapping[str, Any], seeds: Sequence[str]) -> str:
     if np.isnan(lead["low"]):
         return f"too few opinions to tell: {seed} has {opinions}, with retweets counted once"
     ahead = seeds[0] if lead["low"] > 0 else seeds[1] if lead["high"] < 0 else None
-    points = f"{100 * lead['lead']:+.0f} points, from {100 * lead['low']:+.0f} to {100 * lead['high']:+.0f}"
+    points = (
+        f"{100 * lead['lead']:+z.0f} points, from {100 * lead['low']:+z.0f} to {100 * lead['high']:+z.0f}"
+    )
     return f"{ahead} leads ({points})" if ahead else f"no clear lead ({points})"
 
 
