@@ -63,8 +63,21 @@ def test_a_group_is_left_out_and_then_taken_in_beside_the_study(run):
     assert CliRunner().invoke(main, [*line.split(), "--leave-out", name]).exit_code == 0
     assert kept() == ["1", "4"]
     again = CliRunner().invoke(main, ["expand", "--study", "out", "--take-in", name])
-    assert "not the same posts" in again.output and "(your decision)" in again.output
+    assert "new decisions, these were the same posts" in again.output and "(your decision)" in again.output
     assert kept() == ["1", "2", "4"] and study()["groups"][name]["kept"]
+
+
+def test_running_the_first_command_again_loses_no_decision(run):
+    line = "expand #flood --posts posts.csv --method cooccurrence"
+    run(line)
+    [name] = pl.read_csv("out/groups.csv")["group"]
+    run(f"{line} --out undecided")
+    CliRunner().invoke(main, ["expand", "--study", "out", "--leave-out", name])
+    for again in (line, "expand --study undecided"):
+        refused = run(again)
+        assert refused.exit_code == 1 and "--study out" in refused.output
+    assert kept() == ["1", "4"] and name in study()["groups"]
+    assert run("expand --study out").exit_code == 0
 
 
 def test_labels_come_from_a_task(run):

@@ -92,8 +92,8 @@ def test_the_command_says_the_same_posts_only_when_they_are(plain_pages):
         return CliRunner().invoke(main, ["expand", "--study", "results", *options]).output
 
     assert "These are the same posts" in run() and FROM_THE_MODEL in run()
-    assert "not the same posts" in run(
-        "--leave-out", torhid.rerun("results").groups.query("kept")["group"].iloc[0]
+    assert "new decisions, these were the same posts" in run(
+        "--leave-out", torhid.rerun("results").groups.query("kept")["group"].iloc[0], "--out", "decided"
     )
     Path("results/model.npz").unlink()
     assert "not the same posts" in run() and "method auto has changed" in run()

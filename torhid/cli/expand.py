@@ -108,16 +108,17 @@ def command(
 
     posts = list(asked["posts"])
     export.check_folder(out, posts or (inputs(study) if study else ()), xlsx=xlsx, pseudonym_key=key)
+    _check_no_decision_is_lost(Path(out).expanduser(), study, groups)
     with ExitStack() as stack:
         client = stack.enter_context(connect(scheduler)) if scheduler else None
         if study:
             topic = rerun(study, posts or None, allow_changes=allow_changes, client=client)
         else:
             topic = _expand(client, **asked)
-        if groups:
-            topic = topic.refine(groups=groups)
         # Saving may replace the study.
         is_same = study is not None and has_same_posts(study, topic)
+        if groups:
+            topic = topic.refine(groups=groups)
         described = topic.describe(subtopics) if describe or subtopics else None
         folder = topic.save(
             out, describe=described or False, xlsx=xlsx, pseudonym_key=key, keep_columns=keep_columns
@@ -126,7 +127,8 @@ def command(
         if described:
             click.echo(f"Subtopics:\n{described.subtopics!r}")
     if study:
-        click.echo(f"These are {'the same' if is_same else 'not the same'} posts as in the study.")
+        which = "Before your new decisions, these were" if groups else "These are"
+        click.echo(f"{which} {'the same' if is_same else 'not the same'} posts as in the study.")
     click.echo(f"Saved in {folder}{os.sep}; start with {Path(folder, 'report.html')}")
     if topic.grouping and not (pseudonyms or topic.source):
         place = shlex.quote(str(folder))
@@ -156,6 +158,22 @@ def _check_combination(context: click.Context) -> None:
             raise TorhidError(
                 f"--source cannot go with {given[name]}. Collect first, and give the archive to --posts."
             )
+
+
+def _check_no_decision_is_lost(out: Path, study: str | None, groups: dict[str, bool]) -> None:
+    """Decisions on groups are made run by run, and only the study in `out` has them all."""
+    from torhid.topic.study import STUDY_FILE, load
+
+    if not (out / STUDY_FILE).exists():
+        return
+    earlier = load(out)
+    lost = earlier["groups"].keys() - groups.keys() - (load(study)["groups"].keys() if study else set())
+    # Under pseudonyms the groups have other names, and the study that they were copied from remains.
+    if lost and not earlier.get("pseudonyms"):
+        raise TorhidError(
+            f"The study in {out} has your decision on the group {min(lost)!r}, which this run would lose. "
+            f"Go on from it with --study {shlex.quote(str(out))}, or choose another --out."
+        )
 
 
 def _pseudonym_key() -> str:
