@@ -53,8 +53,8 @@ def _read_input(path: str | PathLike[str], posts: Any = None) -> Archive:
         posts = sample()
     elif posts is None:
         raise TorhidError(
-            "This study ran on posts that were in no file, such as a DataFrame or a live search. "
-            "Give it the same posts (--posts)."
+            "This study ran on posts that were in no file, such as a DataFrame, a public corpus or a live "
+            "search. Give it the same posts (--posts, or posts= in Python)."
         )
     return read(posts, **recorded["options"])
 

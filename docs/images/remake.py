@@ -1,6 +1,6 @@
 """Remake the manual's pictures: ``python docs/images/remake.py``.
 
-The screens show the invented sample, and the figures only terms of real posts, without people's names.
+The flood's figures show only terms of real posts, without people's names, and the rest the invented sample.
 It needs the ``dev`` extra, and ``chromium`` on the PATH.
 """
 
@@ -39,6 +39,7 @@ network = flood.network.copy()
 network.remove_nodes_from(PEOPLE)
 (HERE / "network.svg").write_bytes(network_svg(network))
 (HERE / "subtopics.svg").write_bytes(fitted_svg(partial(plot_subtopics, flood.table)))
+(HERE / "terms.svg").write_bytes(network_svg(torhid.expand(SEED, torhid.sample()).network))
 
 with TemporaryDirectory() as folder, start_app(folder, SEED) as address, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -49,15 +49,14 @@ class Description:
         """Each table by the name of its file. ``attrs["note"]`` says what it cannot tell."""
         topic = self.topic
         changed = trends(Selection.of(topic), TRENDS)
-        followed = changed.nlargest(_FOLLOWED, "evidence").sort_index()
         tables = {
             "subtopics": self.subtopics.table,
             "over-time": posts_over_time(topic),
             "subtopics-over-time": self.subtopics.over_time(),
             "trends": changed,
-            "terms-over-time": terms_over_time(
-                topic, self.terms or [f'"{term.lstrip("#")}"' for term in followed["term"]], None
-            ),
+            "terms-over-time": terms_over_time(topic, self.terms, None)
+            if self.terms
+            else _trends_over_time(topic, changed),
             "drivers": drivers(topic, DRIVERS),
             "to-collect": to_collect(topic),
         }
@@ -75,6 +74,13 @@ class Description:
     def __repr__(self) -> str:
         notes = dict.fromkeys(table.attrs["note"] for table in self.tables.values())
         return "\n".join([self.topic.summary(), repr(self.subtopics), *filter(None, list(notes)[1:])])
+
+
+def _trends_over_time(topic: FittedTopic, changed: pd.DataFrame) -> pd.DataFrame:
+    """Follow the clearest trends. As in their table, a hashtag and its plain word are one term."""
+    names = {term.lstrip("#"): term for term in changed.nlargest(_FOLLOWED, "evidence").sort_index()["term"]}
+    table = terms_over_time(topic, [f'"{word}"' for word in names], None)
+    return table.replace({"series": names})
 
 
 def usual_comparison(topic: FittedTopic) -> Comparison | None:

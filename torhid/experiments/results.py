@@ -17,7 +17,7 @@ from torhid.atomic import replacing
 from torhid.errors import TorhidError
 from torhid.experiments.parameters import chosen, notebook_parameters
 from torhid.experiments.record import write_record
-from torhid.plots.style import COLOURS, MUTED, finish, render, save_figure, use_house_style
+from torhid.plots.style import COLOURS, MUTED, STAMP, finish, render, save_figure, use_house_style
 from torhid.spreadsheet import write_csv
 from torhid.study_folder import dated_folder, new_folder, study_folder
 
@@ -105,12 +105,15 @@ class Results:
 
         The figure is headed by its `number`, which a name such as ``f-figure-5.2`` gives by itself.
         """
-        finish(figure.axes[0], self.invented)
+        finish(figure.axes[0])
         # Above the figure's edge, where no layout has put anything.
         above: dict[str, Any] = {"y": 1.005, "va": "bottom", "size": 8}
         figure.text(0.005, s=number or thesis_number(name), color=MUTED, **above)
-        if self._quick_look:
-            figure.text(0.995, s=QUICK_LOOK, ha="right", color=COLOURS[5], **above)
+        stamps = [text for text in figure.texts if text.get_text() == STAMP]
+        for text in stamps:
+            text.remove()
+        warnings = [QUICK_LOOK] * self._quick_look + [STAMP] * bool(self.invented or stamps)
+        figure.text(0.995, s="\n".join(warnings), ha="right", color=COLOURS[5], **above)
         with mpl.rc_context({"savefig.bbox": "tight", "savefig.pad_inches": 0.05}):
             save_figure(figure, self._path(name, "svg"))
             drawn = Image.open(io.BytesIO(render(figure, "png"))).convert("RGB")

@@ -168,7 +168,9 @@ def _suggestions(seed: Query, archive: Archive) -> str:
     posts = dict(hashtag_counts(archive, np.arange(len(archive))).head(50_000).iter_rows())
     wanted = next(seed.terms()).text.removeprefix("#")
     close = get_close_matches(wanted, posts, 3, 0.7)
-    listed = ", ".join(f"#{name} ({posts[name]:,} posts)" for name in close or list(posts)[:3])
+    listed = ", ".join(
+        f"#{name} ({posts[name]:,} post{'s' * (posts[name] > 1)})" for name in close or list(posts)[:3]
+    )
     advice = (
         f" {'Closest' if close else 'Nothing is close; the commonest hashtags are'}: {listed}."
         if posts
