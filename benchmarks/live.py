@@ -25,6 +25,7 @@ from torhid import datasets
 from torhid.archive import Archive
 from torhid.evaluation.scoring import post_scores
 from torhid.follow import Follower, Replay
+from torhid.follow.settings import AutoFollowSettings
 from torhid.follow.writers import Writers
 from torhid.progress import track
 from torhid.query import Term, parse
@@ -36,7 +37,7 @@ SUBJECT_POOLS = ("issues", "candidates", "causes", "finance", "commodities")
 #: The follower's constants were chosen on these events, which are therefore left out.
 TUNED_ON = ("Alberta", "West_Texas", "Colorado", "Pablo", "Glasgow", "Costa_Rica", "Guatemala")
 TWO_FILES = ("2013_Alberta_Floods", "2013_Singapore_haze")
-HEALTH_SEEDS = ("preterm", "marijuana", "obesity")
+HEALTH_SEEDS = ("preterm", "marijuana", "obesity", "autism", "diabetes")
 EVERYDAY_POSTS, PACED_SECONDS = 30_000, 200
 LEAST_SHARE, MOST_PRECISION_LOST, RATE = 0.8, 0.05, 1_000
 
@@ -323,7 +324,9 @@ def main():
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(measurements))
     parser.add_argument("--every", type=int, default=1, help="use every n-th task only")
     parser.add_argument("--posts", type=int, default=1_000_000, help="posts streamed for the rate")
+    parser.add_argument("--searched", action="store_true", help="get everyday posts as from a service")
     options = parser.parse_args()
+    AutoFollowSettings.draws = not options.searched
     if missed := [name for name in options.names or measurements if not measurements[name](options)]:
         raise SystemExit(f"Missed the target of: {', '.join(missed)}.")
 
