@@ -10,6 +10,7 @@ Readers are timed by formats.py, and labelling in a real browser by labelling.py
 """
 
 import argparse
+import contextlib
 import json
 import os
 import secrets
@@ -262,7 +263,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=WAYS, default=list(WAYS))
     options = parser.parse_args()
     os.environ["TORHID_PSEUDONYM_KEY"] = secrets.token_hex()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         folder = Path(scratch)
         cases = [
             make_case(torhid.sample(), "#preterm", folder / "small"),

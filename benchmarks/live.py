@@ -275,16 +275,15 @@ def follow_firehose(port, total, marks):
         quarters = [total * share // 4 * 49 // 50 for share in (1, 2, 3, 4)]
 
         def mark(changes):
-            times.append(time.process_time())
             waiting.append(follower.status.backlog)
             while quarters and follower.status.received >= quarters[0]:
-                memory, pause = psutil.Process().memory_info().rss / 1e6, np.diff(times).max()
-                marks.put((follower.status.received, times[-1] - times[0], pause, max(waiting), memory))
+                memory, cpu = psutil.Process().memory_info().rss / 1e6, time.process_time() - began
+                marks.put((follower.status.received, cpu, max(waiting), memory))
                 quarters.pop(0)
             if not quarters:
                 follower.stop(wait=False)
 
-        follower.on_batch, times, waiting = mark, [time.process_time()], []
+        follower.on_batch, began, waiting = mark, time.process_time(), []
         follower.run()
 
 
@@ -300,7 +299,7 @@ def streamed(total, is_paced):
     reader.start()
     seen = [marks.get(timeout=1_200) for _ in range(4)]
     reader.join()
-    names = ("Posts so far", "Posts a CPU second", "Longest refit, CPU seconds", "Most waiting", "Memory, MB")
+    names = ("Posts so far", "Posts a CPU second", "Most waiting", "Memory, MB")
     rows = [dict(zip(names, (posts, posts / cpu, *rest), strict=True)) for posts, cpu, *rest in seen]
     table(rows)
     return rows

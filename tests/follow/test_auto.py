@@ -2,6 +2,7 @@
 
 import re
 import signal
+import threading
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -97,6 +98,28 @@ def test_a_post_that_is_removed_meanwhile_does_not_come_back_at_a_second_look(tm
     follower.run()
     held = torhid.read([tmp_path, tmp_path / "no-match", tmp_path / "live" / "training"])
     assert removed and removed.isdisjoint(ids(held))
+
+
+def test_a_fast_stream_is_sorted_while_the_follower_learns(tmp_path, monkeypatch):
+    fit, fits, has_gone_on = refitter.fit, [], threading.Event()
+
+    def held_up(*arguments):
+        fits.append(follower.status.received)
+        assert len(fits) != 2 or has_gone_on.wait(60)
+        return fit(*arguments)
+
+    def watch(changes):
+        if len(fits) > 1 and follower.status.received > fits[1] + 100:
+            has_gone_on.set()
+
+    monkeypatch.setattr(refitter, "fit", held_up)
+    monkeypatch.setattr(Replay, "backlog", 10_000)
+    follower = Follower("#flood", Replay(MOVING), tmp_path, model=None)
+    follower.on_batch = watch
+    follower.run()
+    assert has_gone_on.is_set() and follower.posts.count("#river") > 380
+    played = MOVING.search("#river OR #dam", since=MOVING.search("#flood").to_polars()["created_at"].min())
+    assert ids(played) <= ids(torhid.read([tmp_path, tmp_path / "no-match"]))
 
 
 def test_the_window_is_bounded_and_never_loses_the_seed(monkeypatch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent import futures
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -39,7 +40,7 @@ from torhid.query import And, Not, Or, Query, QueryLike, Term, parse, plain_term
 from torhid.reading import read
 from torhid.sources import open_source
 from torhid.sources.clauses import clauses
-from torhid.sources.feed import Batch
+from torhid.sources.feed import BATCH_SIZE, Batch
 from torhid.sources.patience import Outage, Stopped
 from torhid.sources.service import Service
 from torhid.topic.request import checked_request, seed_posts
@@ -118,6 +119,8 @@ class Follower:
         self._keywords = Keywords(self._anchor, Or.of([request.exclude, request.reject]), self.settings)
         self._orders: SimpleQueue[tuple[Term, bool]] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="torhid follow", daemon=True)
+        self._learner = futures.ThreadPoolExecutor(1, "torhid learn")
+        self._learning: futures.Future[pl.DataFrame | None] | None = None
         self._ended, self._stopping = threading.Event(), False
         self._notices_logged: set[str] = set()
         self._failure: BaseException | None = None
@@ -236,9 +239,11 @@ class Follower:
                         with suppress(Stopped):
                             self._steer()
                     self._report(batch)
+            self._apply_learning()
             # The last posts get their second look too.
             if not self._stopping and self._guide.second_look():
-                self._refit()
+                self._start_learning()
+                self._apply_learning()
         except Stopped:
             pass
         except Exception as error:
@@ -251,6 +256,7 @@ class Follower:
                 self._report()
             finally:
                 self.status = replace(self.status, state="stopped", error=str(self._failure or ""))
+                self._learner.shutdown(wait=False)
                 self._writers.release()
                 self._ended.set()
                 atexit.unregister(self.stop)
@@ -290,11 +296,14 @@ class Follower:
                 keywords.add(term, now, "by the user", pinned=True)
             else:
                 keywords.drop(term, now, "by the user")
-        if self._guide.is_due(minutes is not None and now - self._refreshed >= timedelta(minutes=minutes)):
-            with self._postponing("the refresh of the keywords"):
+        is_time = minutes is not None and now - self._refreshed >= timedelta(minutes=minutes)
+        with self._postponing("the refresh of the keywords"):
+            if not self._learning and self._guide.is_due(is_time):
                 self._background.seek(self._guide.seeded)
+                self._start_learning()
+            if self._has_learnt():
                 is_fixed = minutes is None and any(not each.pinned for each in keywords.followed.values())
-                if (ranking := self._refit()) is not None and not is_fixed:
+                if (ranking := self._apply_learning()) is not None and not is_fixed:
                     keywords.refresh(ranking, now, self._overlap)
                 self._refreshed = now
         self._track()
@@ -316,8 +325,23 @@ class Follower:
         except Outage as outage:
             self._note("postponed", f"{work}: {outage.cause}")
 
-    def _refit(self) -> pl.DataFrame | None:
-        ranking = self._guide.refresh(self._background.posts(), self._background.drawn_from)
+    def _start_learning(self) -> None:
+        work = self._guide.refresh(self._background.posts(), self._background.drawn_from)
+        self._learning = self._learner.submit(work)
+
+    def _has_learnt(self) -> bool:
+        """Wait for the learning under way, unless a batch of posts is waiting and can be sorted."""
+        while self._learning and not self._learning.done():
+            if self._guide.is_ready and self._feed.backlog >= BATCH_SIZE:
+                return False
+            futures.wait([self._learning], 0.1)
+        return self._learning is not None
+
+    def _apply_learning(self) -> pl.DataFrame | None:
+        learning, self._learning = self._learning, None
+        if learning is None:
+            return None
+        ranking = learning.result()
         gained, lost = self._writers.move(self._guide.second_look())
         if gained or lost:
             self._note("refitted", f"{gained:,} recent posts moved to the matches, and {lost:,} to no-match")

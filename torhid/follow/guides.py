@@ -1,6 +1,6 @@
 """What a follower asks of its method, and the methods that can follow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import polars as pl
@@ -41,10 +41,13 @@ class Guide(Protocol):
     def is_due(self, is_time: bool) -> bool:
         """Say whether a refresh is worth making, given whether the time between two has passed."""
 
-    def refresh(self, background: Archive, drawn_from: int | None = None) -> pl.DataFrame | None:
-        """Learn afresh. Return each `term` worth following with its `score` and `reason`, if it is ready.
+    def refresh(
+        self, background: Archive, drawn_from: int | None = None
+    ) -> Callable[[], pl.DataFrame | None]:
+        """Return the work of learning afresh from the posts so far. It may run while more are sorted.
 
-        `drawn_from` is the number of posts that the everyday ones stand for, where that is known.
+        The work gives each `term` worth following with its `score` and `reason`, if there is enough to learn
+        from. `drawn_from` is the number of posts that the everyday ones stand for, where that is known.
         """
 
     def second_look(self) -> dict[str, bool]:

@@ -1,6 +1,7 @@
 """The thesis's classifier and keyword ranking, learnt from the newest seed posts alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -62,20 +63,23 @@ class Learner:
             return len(self.seeded) >= FEWEST_POSTS
         return is_time and self._unranked >= self.settings.min_count
 
-    def refresh(self, background: Archive, drawn_from: int | None = None) -> pl.DataFrame | None:
+    def refresh(
+        self, background: Archive, drawn_from: int | None = None
+    ) -> Callable[[], pl.DataFrame | None]:
+        self._background, self._bayes, self._unranked = background.tokens(), None, 0
+        return partial(self._ranking, self.seeded, self._background) if self.is_ready else lambda: None
+
+    def _ranking(self, seeded: Tokens, background: Tokens) -> pl.DataFrame:
         """Rank terms by their occurrences times the log of their ProbFact factor.
 
         ProbFact alone puts first the rare words that everyday posts happen to lack, and those bring no posts.
         """
-        self._background, self._bayes, self._unranked = background.tokens(), None, 0
-        if not self.is_ready:
-            return None
         factor = pl.col("score")
         reason = pl.format("{} times likelier in seed posts", factor.round().cast(pl.Int64))
         return (
-            keywords.prob_fact(self.seeded, self._background, self.settings.min_count)
-            .filter(factor > MIN_FACTOR, ~pl.col("term").is_in(stop_words(self.seeded)))
-            .join(self.seeded.occurrences(), on="term", maintain_order="left")
+            keywords.prob_fact(seeded, background, self.settings.min_count)
+            .filter(factor > MIN_FACTOR, ~pl.col("term").is_in(stop_words(seeded)))
+            .join(seeded.occurrences(), on="term", maintain_order="left")
             .select("term", score=pl.col("count") * factor.log(), reason=reason)
         )
 

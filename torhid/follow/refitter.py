@@ -1,7 +1,8 @@
 """`auto`, fitted again and again on the newest posts of a stream."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ from torhid.methods.auto.settings import AutoSettings
 from torhid.methods.contract import Request
 from torhid.posts import SCHEMA
 from torhid.query import Or
-from torhid.tokens import Mask, Tokens
+from torhid.tokens import Floats, Mask, Tokens
 from torhid.topic.model import Model
 
 #: The newest posts, which are learnt from and whose verdicts may still change.
@@ -90,17 +91,22 @@ class Refitter:
         has_doubled = (news >= np.maximum(self._fitted, self._fitting.least_posts)).any()
         return bool(has_doubled or (is_time and news[0] > min(self._fitted[0] / 4, ENOUGH_NEWS)))
 
-    def refresh(self, background: Archive, drawn_from: int | None = None) -> pl.DataFrame | None:
+    def refresh(
+        self, background: Archive, drawn_from: int | None = None
+    ) -> Callable[[], pl.DataFrame | None]:
         own = pl.concat([self._window.select(_COLUMNS), self._lessons]).with_columns(chance=1.0)
         chance = min(len(background) / drawn_from, 1.0) if drawn_from else 1 / EVERYDAY_WEIGHT
         everyday = _untimed(background).with_columns(chance=chance)
         both = pl.concat([own, everyday]).unique("id", keep="first", maintain_order=True)
+        return partial(self._refit, both, self._counts.copy())
+
+    def _refit(self, both: pl.DataFrame, counts: Floats) -> pl.DataFrame | None:
         posts = Archive.of(both.drop("chance"))
         if len(posts) - posts.count(self._seed) < FEWEST_POSTS:
             return None
         finding = fit(self._request, posts, self._fitting, both["chance"].to_numpy())
         self._model = Model(METHOD.name, self._request, finding.scorer, self._cutoff)
-        self._fitted, self.notices = self._counts.copy(), finding.notices
+        self._fitted, self.notices = counts, finding.notices
         terms = best_terms(self._request, posts, finding, self.settings.min_count)
         rank = pl.int_range(1, pl.len() + 1)
         return pl.DataFrame({"term": terms}, {"term": pl.String}).with_columns(
