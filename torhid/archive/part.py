@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from torhid.copies import Hashes, wording_keys
 from torhid.hashing import hash_strings
 from torhid.tokens import Rows, Tokens
 
@@ -37,6 +38,17 @@ class Part(ABC):
     @abstractmethod
     def hashes(self) -> NDArray[np.uint64]:
         """A hash of each post's id, text, time and author, for seeded orders and digests."""
+
+    def wordings(self, rows: Rows | None = None) -> Hashes:
+        """Return the wording of each of these rows; of all by default."""
+        if rows is None:
+            return self._wordings
+        return self._wordings[rows] if 2 * len(rows) > len(self) else wording_keys(self.tokens.take(rows))
+
+    @cached_property
+    def _wordings(self) -> Hashes:
+        """They are kept, since each decision on a group looks through them all."""
+        return wording_keys(self.tokens)
 
 
 class MemoryPart(Part):

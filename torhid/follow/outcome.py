@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from torhid.archive.store import Store
-from torhid.copies import wording_keys
 from torhid.expansion import Topic, expand
 from torhid.follow.writers import NO_MATCH, TRAINING
 from torhid.methods.contract import GroupDecision, Request
@@ -19,7 +18,7 @@ def read_topic(folder: Path, request: Request, model: str | None) -> Topic:
     posts = read([folder, folder / NO_MATCH, folder / TRAINING])
     request = replace(request, labels={}, groups={})
     topic = expand(posts=posts, model=model, **request_record(request))
-    wordings = np.concatenate([wording_keys(part.tokens) for part in posts.parts])
+    wordings = np.concatenate([part.wordings() for part in posts.parts])
     matched = Store(folder).holds(posts.read(["id"])["id"])
     groups = {
         "kept while following": GroupDecision.of(True, wordings[matched & ~topic.kept]),

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from torhid.archive import Archive
-from torhid.copies import wording_keys
 from torhid.expansion import Topic
 from torhid.follow.settings import FEWEST_POSTS, AutoFollowSettings, FollowSettings
 from torhid.methods.auto import METHOD
@@ -123,7 +122,7 @@ class Refitter:
         rows = [order[kind[order]][:size] for kind in (topic.seeded, topic.kept, ~topic.kept)]
         labels: dict[str, bool] = {}
         if topic.request.groups:
-            wordings = np.concatenate([wording_keys(part.tokens) for part in archive.parts])[order]
+            wordings = np.concatenate([part.wordings() for part in archive.parts])[order]
             for decision in topic.request.groups.values():
                 members = order[np.isin(wordings, decision.wordings)][:GROUP_POSTS]
                 labels |= dict.fromkeys(archive.read(["id"], members)["id"], decision.kept)

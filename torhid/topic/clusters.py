@@ -40,11 +40,7 @@ class Gist(NamedTuple):
 
 def wordings_of(archive: Archive, rows: Rows) -> Hashes:
     """Return the wording of each of these sorted rows."""
-    return np.concatenate(list(archive.map(_wordings, archive.split_rows(rows))))
-
-
-def _wordings(part: Part, rows: Rows) -> Hashes:
-    return wording_keys(part.tokens.take(rows))
+    return np.concatenate(list(archive.map(Part.wordings, archive.split_rows(rows))))
 
 
 def clusters(

@@ -18,7 +18,6 @@ from torhid import methods
 from torhid.archive import Archive, Part
 from torhid.archive.archive import to_pandas
 from torhid.atomic import replacing
-from torhid.copies import wording_keys
 from torhid.errors import TorhidError
 from torhid.methods.contract import GroupDecision, Method, Request, Scorer, Scores
 from torhid.methods.matching import matched_terms
@@ -97,7 +96,7 @@ class Model:
         request, tokens = self.request, part.tokens
         scores = self.scorer.score(part).astype(np.float32)
         scores[Or.of([request.seed, request.accept]).mask(tokens)] = 1
-        for name, members in self._groups(tokens).items():
+        for name, members in self._groups(part, None, tokens).items():
             scores[members] = request.groups[name].kept
         scores[request.exclude.mask(tokens)] = 0
         if request.labels:
@@ -116,7 +115,7 @@ class Model:
             .then(pl.lit("labelled irrelevant"))
         ]
         reasons.append(_matched("excluded", request.exclude, tokens))
-        for name, members in self._groups(tokens).items():
+        for name, members in self._groups(part, rows, tokens).items():
             decided_as = "taken in" if request.groups[name].kept else "left out"
             reasons.append(pl.when(pl.Series(members)).then(pl.lit(f"{decided_as} with the group: {name}")))
         reasons += [_matched("seed", request.seed, tokens), _matched("accepted", request.accept, tokens)]
@@ -133,11 +132,11 @@ class Model:
             hashtags=tokens.hashtags(),
         ).select(*first, pl.exclude(first))
 
-    def _groups(self, tokens: Tokens) -> dict[str, Mask]:
-        """Say which posts each decided group has."""
+    def _groups(self, part: Part, rows: Rows | None, tokens: Tokens) -> dict[str, Mask]:
+        """Say which of these rows, whose `tokens` are at hand, each decided group has."""
         if not self.request.groups:
             return {}
-        wordings = pl.Series(wording_keys(tokens))
+        wordings = pl.Series(part.wordings(rows))
         free = ~Or.of([self.request.seed, self.request.accept]).mask(tokens)
         return {
             name: wordings.is_in(pl.Series(each.wordings).implode()).to_numpy() & (free | each.with_seed)
