@@ -12,11 +12,11 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(PYTEST_ARGS)
 
-# The tests that are not marked slow: the loop to run while changing code. Each worker has one core,
-# on which more threads only cost time.
+# The tests that are not marked slow, without the doctests: the loop to run while changing code. Each
+# worker has one core, on which more threads only cost time.
 quick: $(VENV)/.installed-dev
 	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 \
-		$(BIN)/pytest --numprocesses 2 --dist loadfile -p remembered_vectors -m 'not slow' $(PYTEST_ARGS)
+		$(BIN)/pytest --numprocesses 2 --dist loadfile -p remembered_vectors -m 'not slow' $(or $(PYTEST_ARGS),tests)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -62,6 +62,7 @@ def hours_in(folder):
     return sorted(posts(folder)["created_at"].dt.hour())
 
 
+@pytest.mark.slow
 def test_posts_that_differ_only_by_hours_stay_apart(tmp_path, monkeypatch):
     monkeypatch.setattr("torhid.archive.index.PART_SIZE", 2)
     import_posts(hourly(range(10, 16)), tmp_path)

@@ -55,6 +55,7 @@ def test_a_worker_checks_the_part_that_it_is_sent(folder):
             pickle.loads(sent)
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_made_again(folder):
     good = torhid.read(folder)
     expected = good.tokens().lists().to_list(), good.digest()

@@ -163,6 +163,7 @@ def test_a_copy_with_a_rounded_id_goes_and_stays_out(identity, more, tmp_path):
     assert import_posts(alike, tmp_path).kept == 3
 
 
+@pytest.mark.slow
 def test_of_posts_that_share_an_id_only_the_authors_own_go(tmp_path):
     rows = [
         (X_ID, "hail", "ann"),
@@ -183,6 +184,7 @@ def test_a_post_removed_under_a_ruined_id_stays_out_under_its_own(tmp_path):
     assert column(tmp_path, "author") == ["bo"]
 
 
+@pytest.mark.slow
 def test_what_matches_nothing_is_an_error_and_bars_nothing(tmp_path):
     import_posts(table(("1", "a", "ann"), ("2", "RT @cy: b", "bo")), tmp_path)
     before = (tmp_path / "archive.json").read_bytes()
@@ -222,6 +224,7 @@ def test_an_author_may_be_named_in_many_ways(written, name):
     assert author_name(written) == name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("author", ["4400123", 4400123, "https://x.com/Ann"])
 def test_an_accounts_number_and_handle_stand_for_each_other(author, tmp_path):
     tweet = {"id_str": X_ID, "text": "a", "user": {"id_str": "4400123", "screen_name": "ann"}}

@@ -46,6 +46,7 @@ def test_it_finds_a_hashtag_that_is_never_beside_the_seed(corpus, topic):
     assert topic.kept[corpus.archive.mask("#preemie")].mean() > 0.75
 
 
+@pytest.mark.slow
 def test_a_saved_model_holds_every_number_and_needs_no_sentence_model(corpus, tmp_path, monkeypatch):
     topic = torhid.expand("#preterm", corpus.archive, softness=0.5, blank=1, shortlist=400)
     topic.model.write(tmp_path / "model.npz")

@@ -120,6 +120,7 @@ def store(tmp_path):
     return store
 
 
+@pytest.mark.slow
 def test_an_archive_on_disk_keeps_its_vectors(store):
     encoder, archive = Counting(DEFAULT_MODEL), store.open()
     singly = np.concatenate([vectors_of(archive, np.array([row]), encoder) for row in range(30)])
@@ -129,6 +130,7 @@ def test_an_archive_on_disk_keeps_its_vectors(store):
     assert len(list(store.folder.rglob("*.vectors-*"))) < 15
 
 
+@pytest.mark.slow
 def test_damaged_vectors_are_made_again(store, encoder):
     vectors = vectors_of(store.open(), np.arange(5), encoder)
     [file] = store.folder.rglob("*.vectors-*")

@@ -37,6 +37,7 @@ def test_the_planted_subtopics_are_found_and_described(topic, subtopics):
     assert table.at[number_of(subtopics, "retweet"), "peak"] == pd.Timestamp("2026-03-20", tz="UTC")
 
 
+@pytest.mark.slow
 def test_the_number_is_chosen_or_taken(topic):
     chosen = topic.subtopics().posts
     planted = chosen[chosen["planted"].isin(PLANTED)].groupby("subtopic")["planted"].nunique()
@@ -54,6 +55,7 @@ def test_posts_beyond_those_read_are_sorted_by_their_words(topic):
     assert sampled.posts.loc[sampled.posts["planted"] == "retweet", "subtopic"].nunique() == 1
 
 
+@pytest.mark.slow
 def test_the_order_of_the_file_changes_nothing(posts, subtopics):
     again = torhid.expand("#rivertown", posts.reverse(), model=None).subtopics(3)
     pd.testing.assert_frame_equal(again.table, subtopics.table)
@@ -106,6 +108,7 @@ def test_subtopics_of_another_topic_are_refused(topic, subtopics):
         topic.describe(subtopics.exclude(1))
 
 
+@pytest.mark.slow
 def test_a_column_of_the_same_name_is_kept(posts):
     found = torhid.expand("#rivertown", posts.with_columns(subtopic=pl.lit("mine")), model=None).subtopics(2)
     assert set(found.posts["source_subtopic"]) == {"mine"} and found.posts["subtopic"].nunique() == 2
@@ -121,6 +124,7 @@ def test_the_network_links_the_seed_to_subtopics_and_those_to_their_terms(subtop
 GAUGES = [f"Gauge reading from the waterboard: st{number} at {number} cm #rivertown" for number in range(200)]
 
 
+@pytest.mark.slow
 def test_a_subtopic_that_is_one_template_is_named_by_it(posts):
     texts = pl.DataFrame({"text": [*posts["text"], *GAUGES]})
     found = torhid.expand("#rivertown", texts, model=None).subtopics(4).posts
@@ -128,6 +132,7 @@ def test_a_subtopic_that_is_one_template_is_named_by_it(posts):
     assert "gauge" in name or "waterboard" in name
 
 
+@pytest.mark.slow
 def test_a_topic_that_is_one_template_is_left_whole():
     subtopics = torhid.expand("#rivertown", pl.DataFrame({"text": GAUGES})).subtopics()
     assert len(subtopics) == 1 and "No term sets any part of it apart" in subtopics.note

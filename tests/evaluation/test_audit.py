@@ -205,6 +205,7 @@ def test_another_dataset_is_refused_and_the_labels_train_nothing(tmp_path, topic
     assert len(fresh.task.sample.keys() & audit.task.sample.keys()) < 60
 
 
+@pytest.mark.slow
 def test_a_decision_on_a_group_makes_another_dataset_and_is_reported(tmp_path, corpus, truth):
     topic = torhid.expand("#preterm", corpus.archive, "cooccurrence")
     decided = topic.refine(groups={topic.groups["group"][0]: False})

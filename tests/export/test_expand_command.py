@@ -33,6 +33,7 @@ def study():
     return json.loads(Path("out/study.json").read_text())
 
 
+@pytest.mark.slow
 def test_the_sample_is_used_by_default_and_says_so(run):
     result = run("expand preterm")
     assert "bundled sample" in result.output
@@ -40,6 +41,7 @@ def test_the_sample_is_used_by_default_and_says_so(run):
     assert kept() == list(torhid.expand("preterm", torhid.sample()).posts["id"])
 
 
+@pytest.mark.slow
 def test_every_direction_reaches_the_topic_and_the_study_runs_again(run):
     result = run(
         "expand #preterm nicu --method cooccurrence --set hashtags=2 --exclude #giveaway --accept #preemie "
@@ -56,6 +58,7 @@ def test_every_direction_reaches_the_topic_and_the_study_runs_again(run):
     assert kept("again") == kept()
 
 
+@pytest.mark.slow
 def test_a_group_is_left_out_and_then_taken_in_beside_the_study(run):
     line = "expand #flood --posts posts.csv --method cooccurrence"
     assert "torhid expand --study out --out out --take-in" in run(line).output
@@ -67,6 +70,7 @@ def test_a_group_is_left_out_and_then_taken_in_beside_the_study(run):
     assert kept() == ["1", "2", "4"] and study()["groups"][name]["kept"]
 
 
+@pytest.mark.slow
 def test_running_the_first_command_again_loses_no_decision(run):
     line = "expand #flood --posts posts.csv --method cooccurrence"
     run(line)
@@ -87,6 +91,7 @@ def test_labels_come_from_a_task(run):
     assert kept() == ["1", "3"]
 
 
+@pytest.mark.slow
 def test_the_key_comes_from_the_environment_and_is_not_stored(run):
     key = "a key for these tests only"
     result = run("expand preterm --method seed --pseudonyms --xlsx", TORHID_PSEUDONYM_KEY=key)

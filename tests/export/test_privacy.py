@@ -62,6 +62,7 @@ def text_of(path):
     return path.read_text("utf-8").lower()
 
 
+@pytest.mark.slow
 def test_no_file_holds_a_name_or_the_key(tmp_path, topic):
     out = topic.save(tmp_path / "out", xlsx=True)
     assert all(name in text_of(out / "report.html") for name in ("odile", "quillon"))
@@ -188,6 +189,7 @@ def test_links_in_a_kept_list_are_replaced_as_in_the_text():
     assert Pseudonyms(KEY).in_column(links).to_list() == [[coded, "plain"], None, []]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "post", ["https://t.me/odile/5", "odile/5", "1000123_456", "-77_9", "at://did:plc:a/b"]
 )

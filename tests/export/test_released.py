@@ -40,6 +40,7 @@ def says(topic, words):
     return any(words in notice for notice in topic.notices)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["results", "thin"])
 def test_a_rerun_gives_the_posts_of_the_saved_model_and_says_so(folder, monkeypatch):
     monkeypatch.setattr(

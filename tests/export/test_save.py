@@ -66,6 +66,7 @@ def test_parts_with_different_extra_columns_share_one_header(tmp_path, monkeypat
         assert posts.select("likes", "city").rows() == [(3, None), (None, "Lyon")]
 
 
+@pytest.mark.slow
 def test_a_topic_with_no_kept_post_is_saved(tmp_path, topic_of):
     topic = topic_of(["#flood", "soup"], id=["1", "2"], directions={"labels": {"1": False}})
     assert pl.read_parquet(topic.save(tmp_path, xlsx=True) / "posts.parquet").is_empty()
@@ -81,6 +82,7 @@ def test_gexf_opens_with_its_weights_whatever_the_terms_hold(tmp_path):
     assert opened.nodes["a\\u0008"]["label"] == '<b a="1">\\u0008&'
 
 
+@pytest.mark.slow
 def test_a_post_with_a_control_character_is_exported(tmp_path, topic_of):
     out = topic_of(["#flood\x08 #river\x08", "#flood #river", "soup"]).save(tmp_path)
     assert list(nx.read_gexf(out / "network.gexf").edges(data="weight")) == [("#flood", "#river", 1.0)]

@@ -134,6 +134,7 @@ def test_the_input_that_changed_is_named(project):
         rerun(folder / "out")
 
 
+@pytest.mark.slow
 def test_an_archive_that_grew_is_named(tmp_path):
     posts, store = torhid.sample().to_polars(), Store(tmp_path / "archive", create=True)
     store.add(posts.head(1_000))

@@ -85,6 +85,7 @@ def test_a_cached_run_is_what_expand_gives(archive, small, method, tmp_path):
     assert stored[0] == stored[1] != set()
 
 
+@pytest.mark.slow
 @both
 def test_rejected_and_excluded_hashtags_are_not_followed(archive, small, method):
     source = Live(archive)
@@ -92,6 +93,7 @@ def test_rejected_and_excluded_hashtags_are_not_followed(archive, small, method)
     assert set(source.asked) == {"#flood", "#river"}
 
 
+@pytest.mark.slow
 @both
 def test_posts_that_all_have_the_seed_still_give_hashtags(archive, method, tmp_path):
     topic = torhid.expand("#flood", archive.search("#flood"), method, topics=2)
@@ -117,6 +119,7 @@ def test_a_live_seed_without_posts_is_a_clear_error(archive, method):
         torhid.expand("#drought", Live(archive), method)
 
 
+@pytest.mark.slow
 def test_a_solver_that_is_stopped_says_so(archive):
     topic = torhid.expand("#flood", archive, "torhid", topics=4, passes=1, max_iterations=3)
     assert any("before it converged" in notice for notice in topic.notices)

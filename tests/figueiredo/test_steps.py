@@ -62,6 +62,7 @@ def test_preprocessing(text, stems):
     assert preprocess(pl.Series([text], dtype=pl.String)).to_list() == [stems.split()]
 
 
+@pytest.mark.slow
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.lists(st.text() | st.sampled_from(["rains rain", "the river"]), max_size=6))
 def test_the_matrix_counts_each_posts_stems(texts):
@@ -82,6 +83,7 @@ def test_the_seed_counts_with_or_without_its_sign():
     assert posts.mask(with_or_without_sign(parse("#flood -#ad"))).tolist() == [True, True, False, True, False]
 
 
+@pytest.mark.slow
 def test_the_seeds_stem_can_be_removed(archive):
     texts, seed = archive.read(TEXT), parse("#floods")
     kept, removed = (

@@ -69,6 +69,7 @@ def test_a_post_that_is_removed_while_it_is_on_trial_is_not_noted_again(tmp_path
     assert b"post-" in noted and removed[0].encode() not in noted
 
 
+@pytest.mark.slow
 def test_a_keyword_that_leaves_the_seed_behind_leads_nowhere(tmp_path):
     away = {"the #flood {flood}": 30, "#river #regatta {flood}": 400, "#regatta {flood}": 200}
     follower = follow(posts_of(EARLY, away, away), tmp_path).run()
@@ -112,6 +113,7 @@ def test_the_choices_of_the_user_hold_and_outlast_a_stop(tmp_path):
     assert tally.match + tally.no_match == MOVING.count("thing1", since=START + timedelta(hours=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("speed", [None, 20_000])
 def test_a_replay_gives_each_post_once_and_hides_the_future(speed, monkeypatch):
     monkeypatch.setattr("torhid.follow.replay.CHUNK", 700)
@@ -123,6 +125,7 @@ def test_a_replay_gives_each_post_once_and_hides_the_future(speed, monkeypatch):
     assert ids == MOVING.search("#flood").to_polars()["id"].reverse().to_list()
 
 
+@pytest.mark.slow
 def test_mistakes_are_named(tmp_path):
     slow = Follower("#flood", Replay(MOVING, 1), tmp_path).start()
     try:
@@ -195,6 +198,7 @@ def test_following_live(name, serve, tmp_path):
     assert follower.wait().status.has_ended and not getattr(server, "rules", None)
 
 
+@pytest.mark.slow
 def test_bluesky_is_followed_with_no_login(serve, tmp_path, monkeypatch):
     monkeypatch.delenv("BLUESKY_APP_PASSWORD")
     server = serve("bluesky")
@@ -208,6 +212,7 @@ def test_bluesky_is_followed_with_no_login(serve, tmp_path, monkeypatch):
     assert follower.status.keywords[0][0] == "#river" and not server.asked("createSession")
 
 
+@pytest.mark.slow
 def test_a_fault_ends_it_with_the_cause_and_a_wait_can_be_stopped(serve, tmp_path):
     server = serve("x")
     server.faults["/search/stream"] = [problem(402, "Payment Required"), Reply(429, {})]

@@ -38,6 +38,7 @@ def test_too_few_seed_posts_are_returned_with_their_spellings_alone():
     assert "Too few posts" in topic.notices[0]
 
 
+@pytest.mark.slow
 def test_an_archive_collected_by_the_seed_still_ranks_hashtags(archive):
     topic = torhid.expand("#preterm", archive.search("#preterm"))
     assert "#nicu" in set(topic.hashtags["hashtag"][:5]) and "#health" in set(topic.broader["hashtag"])

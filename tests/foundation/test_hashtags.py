@@ -47,6 +47,7 @@ def test_tokens(text, expected):
     assert tokens(text) == [expected]
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.tuples(st.sampled_from([" ", "\n", " (", "。", " ✌"]), st.sampled_from("#＃"), tags)))
 def test_written_hashtags_come_back_whole(written):
@@ -60,6 +61,7 @@ def test_a_post_has_the_same_tokens_alone_as_among_others(texts):
     assert tokens(*texts) == [tokens(text)[0] for text in texts]
 
 
+@pytest.mark.slow
 @seeded
 @given(tags)
 def test_a_folded_hashtag_is_itself_that_hashtag(tag):

@@ -36,6 +36,7 @@ class Capped:
         return {"source": "capped"}
 
 
+@pytest.mark.slow
 def test_a_method_object_is_run_refined_saved_and_run_again(tmp_path):
     topic = torhid.expand("#flood", POSTS, OWN, word="bridge").refine(accept="tea")
     assert (topic.method, topic.kept.tolist()) == ("word", [True] * 6 + [False, True, True])

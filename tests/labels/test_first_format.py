@@ -167,6 +167,7 @@ def test_an_audit_refuses_a_dataset_with_a_decision_on_a_group(tmp_path):
         Audit(folder, decided, 80)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("since_then", ["nothing", "a removal", "a method that fits otherwise"])
 def test_an_audit_gives_its_figures(tmp_path, since_then):
     texts = {f"p{n}": f"post {n}{' #flood' * (n % 4 == 0)}{' river' * (n % 5 > 0)}" for n in range(400)}

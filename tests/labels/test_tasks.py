@@ -50,6 +50,7 @@ def test_a_bare_name_is_found_from_the_notebooks_folder(tmp_path, archive, monke
         Task("flod")
 
 
+@pytest.mark.slow
 def test_a_file_cut_at_any_byte_loses_only_its_last_line(tmp_path, archive):
     task = draw_posts(tmp_path / "t", archive, "x", 3)
     *ids, later = task.sample

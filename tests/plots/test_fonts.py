@@ -30,6 +30,7 @@ def installed(monkeypatch):
         each.cache_clear()
 
 
+@pytest.mark.slow
 def test_scripts_without_a_font_give_one_sentence_and_no_warning(installed, caplog):
     with warnings.catch_warnings(action="error", category=UserWarning):
         figure = plot_network(nx.path_graph(LABELS), Figure().add_subplot()).figure

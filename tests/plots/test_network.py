@@ -90,6 +90,7 @@ def test_a_tag_that_never_meets_the_seed_is_ringed_and_lies_by_its_companions():
     assert abs(place["#synonym"] - place["#near"]) < abs(place["#synonym"] - place["#other"])
 
 
+@pytest.mark.slow
 def test_a_large_network_keeps_its_seed_and_says_what_it_left_out():
     graph = network(300, density=0.01)
     shown = words(drawn(graph))

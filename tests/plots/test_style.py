@@ -11,6 +11,7 @@ def chart():
     return finish(finish(ax, invented=True), invented=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["svg", "png", "pdf"])
 def test_a_figure_is_the_same_file_each_time(kind, tmp_path):
     before = mpl.rcParams.copy()

@@ -5,6 +5,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
@@ -28,6 +29,7 @@ def test_every_dependency_is_pinned_in_the_series_of_its_lower_bound():
             ), wanted
 
 
+@pytest.mark.slow
 def test_the_wheel_has_the_whole_package_and_starts_a_study_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)

@@ -48,6 +48,7 @@ def test_a_format_reads_gzipped_and_is_stored_once(name, tmp_path):
     assert archive.account.duplicates == len(POSTS)
 
 
+@pytest.mark.slow
 def test_all_formats_merge_into_one_copy_for_each_platform(tmp_path):
     for number, writer in enumerate(WRITERS.values()):
         (tmp_path / f"{number:02}.txt").write_bytes(writer.write(POSTS))

@@ -66,6 +66,7 @@ def counts(folder, *files):
     return {len(torhid.read(paths)), len(torhid.read(paths * 2)), len(torhid.read(folder / "archive"))}
 
 
+@pytest.mark.slow
 def test_bare_rows_that_files_share_by_chance_all_stay(tmp_path):
     files = ["Amen", "Amen", "rain"], ["Amen", "Amen", "wind"], ["hail", "Amen", "rain is over"]
     assert counts(tmp_path, *files) == {9}
@@ -81,6 +82,7 @@ def test_days_full_of_the_same_retweets_all_stay(tmp_path):
 LINES = [f"post {number}" for number in range(40)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -96,6 +98,7 @@ def test_files_of_bare_rows_that_overlap_double_nothing(first, second, tmp_path)
     assert counts(tmp_path, first, second) == {len(LINES)}
 
 
+@pytest.mark.slow
 def test_a_file_that_shared_a_row_by_chance_can_be_added_to(tmp_path):
     assert counts(tmp_path, ["Amen", "rain"], ["wind", "Amen"], ["wind", "Amen", *LINES]) == {44}
 

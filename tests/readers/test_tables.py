@@ -80,6 +80,7 @@ def test_times_without_a_zone_take_the_one_given(read):
     assert "America/New_York" in " ".join(archive.notices)
 
 
+@pytest.mark.slow
 def test_day_or_month_first_is_asked_for_only_if_nothing_tells(read, any_blocks):
     ambiguous = "text,date\n" + "a,01/02/2026\n" * 30
     with pytest.raises(TorhidError, match=r"'01/02/2026'.*--day-first"):

@@ -203,6 +203,7 @@ def test_what_recent_search_cannot_reach_is_a_gap(serve, tmp_path):
     assert len(server.open(full_archive=True).search("#flood", until="2012-01-01")) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_short_pages_and_crowded_seconds_lose_nothing(name, serve):
     server = serve(name, invent([f"#flood n{n}" for n in range(90)], step=timedelta(milliseconds=50)))

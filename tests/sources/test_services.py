@@ -75,6 +75,7 @@ def test_mastodon_goes_on_from_any_cap_and_loses_no_late_post(query, seed, serve
     assert stored(tmp_path) == posts["text"].to_list()
 
 
+@pytest.mark.slow
 def test_mastodon_search_loses_nothing_to_holes_deletions_or_depth(serve, tmp_path, monkeypatch):
     posts = numbered("flood", 300)
     server = serve("mastodon", posts)

@@ -61,6 +61,7 @@ def test_a_stream_goes_on_with_what_a_search_did_not_spend(serve):
     assert source.read == 4 and not source.notices
 
 
+@pytest.mark.slow
 def test_two_feeds_stop_apart_and_leave_a_search_its_own_retries(serve):
     server = serve("bluesky")
     source = server.open(retries=1)

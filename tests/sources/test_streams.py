@@ -60,6 +60,7 @@ def test_a_silent_line_is_opened_again(name, serve, tmp_path):
         assert stored(tmp_path) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "hours", "replayed"), [("bluesky", 36, True), ("bluesky", 0, False), ("x", None, False)]
 )
@@ -74,6 +75,7 @@ def test_the_time_between_two_runs_is_replayed_or_reported(name, hours, replayed
     assert any("not following" in notice for notice in source.notices) != replayed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bluesky", "mastodon"])
 def test_deletions_and_edits_are_applied_also_to_searched_posts(name, serve, tmp_path):
     server = serve(name, invent(["#flood old"]))
@@ -136,6 +138,7 @@ def test_x_backs_off_from_a_second_connection_and_restores_lost_rules(serve, tmp
     assert "one stream at a time" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_stream_that_closes_at_once_is_not_hammered(serve):
     server = serve("x")
     server.faults["/search/stream"] = [Reply(200, "")] * 3 + [problem(402, "Payment Required")]
@@ -241,6 +244,7 @@ def test_a_collected_x_post_is_removed_by_its_authors_number(serve, tmp_path):
     assert stored(tmp_path) == ["#flood stays"]
 
 
+@pytest.mark.slow
 def test_a_barred_status_is_not_noted_again(serve, tmp_path):
     server = serve("mastodon", invent(["#flood barred", "#flood stays"]))
     barred = next(post["uri"] for post, *_ in server.posts if "barred" in post["content"])

@@ -83,6 +83,7 @@ def test_algorithm_1_looks_back_past_the_start_of_a_period():
     assert density.estimate(posts, parse("rain")) == pytest.approx(1 + 2 / 1 + 3 / 2 + 3 / 2)
 
 
+@pytest.mark.slow
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.integers(-50, 1_050), max_size=40))
 def test_searching_gives_the_estimate_that_all_the_times_give(offsets):

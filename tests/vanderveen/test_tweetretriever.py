@@ -91,6 +91,7 @@ def test_neither_order_nor_parts_nor_saving_change_the_scores(corpus, settings, 
         assert np.array_equal(model.scores(corpus.archive), topic.scores)
 
 
+@pytest.mark.slow
 def test_a_source_that_cannot_count_is_measured_by_density(corpus):
     topic = retrieve(Uncounted(corpus.archive), candidates=12, days=60)
     details = topic.finding.details

@@ -60,6 +60,7 @@ def test_a_live_run_shows_its_cost_first_keeps_its_cap_and_hides_its_key(x, monk
     assert key not in f"{explorer.get_state()}{capfd.readouterr()}{stored}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["bluesky", "mastodon"])
 def test_a_free_service_keeps_to_its_cap_and_says_that_it_was_reached(serve, kind):  # noqa: F811
     explorer = Explorer()
@@ -84,6 +85,7 @@ def test_a_higher_cap_buys_no_post_twice_and_the_earlier_exploration_offers_to_g
     assert ids(reopened.topic) == ids(explorer.topic)
 
 
+@pytest.mark.slow
 def test_the_posts_bought_before_the_credit_ran_out_are_offered_now_and_after_a_reload(x):
     x.faults[SEARCH] += [None, problem(402, "CreditsDepleted", "credits")]
     estimate(explorer := Explorer(), x, 300)
@@ -137,6 +139,7 @@ def test_mastodon_finds_a_word_in_posts_that_arrived_late_through_a_rate_limit(s
     assert texts(explorer) == posts["text"].to_list() and not server.faults["/v2/search"]
 
 
+@pytest.mark.slow
 def test_a_second_mastodon_server_is_asked_for_its_own_posts(serve):  # noqa: F811
     explorer = Explorer()
     # The local servers make a post's address from its time, so two of one second would be one post.
@@ -202,6 +205,7 @@ def test_what_the_first_release_collected_is_not_bought_again(archives, serve): 
     assert 0 < len(server.sold) == wanted - before["posts"] and len(explorer.topic) == wanted
 
 
+@pytest.mark.slow
 def test_a_corpus_is_downloaded_once_with_its_credit_and_its_study_needs_no_network(origin, data):  # noqa: F811
     explorer, posts = Explorer(), {"kind": "corpus", "path": "background"}
     assert "Credit: Nobody. Terms: CC0" in explore(explorer, "#breakfast", "seed", posts=posts)["text"]

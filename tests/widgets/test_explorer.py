@@ -116,6 +116,7 @@ def test_decisions_outlive_a_change_of_method_but_not_of_seed():
     assert (explorer.view["form"]["method"], len(explorer.view["terms"])) == ("cooccurrence", 2)
 
 
+@pytest.mark.slow
 def test_a_refused_term_does_not_lose_the_labels_sent_with_it():
     explorer = Explorer(seed="#preterm", method="seed")
     labels = {explorer.view["left_out"][0]["id"]: True}
@@ -123,6 +124,7 @@ def test_a_refused_term_does_not_lose_the_labels_sent_with_it():
     assert (explorer.view["terms"], rerun("explorations/preterm").request.labels) == ({}, labels)
 
 
+@pytest.mark.slow
 def test_labels_follow_their_posts_into_other_files_and_never_their_ids_alone():
     Path("old.csv").write_text("id,text\n1,#flood\n2,river\n3,dam\n")
     Path("new.csv").write_text("id,text\n1,#flood\n2,river\n3,lunch\n")
@@ -151,6 +153,7 @@ def test_the_study_of_saved_results_is_never_rewritten():
     assert Path("explorations/preterm/study.json").exists()
 
 
+@pytest.mark.slow
 def test_a_decision_that_cannot_be_saved_stays_on_show_and_says_so():
     Path("taken").write_text("")
     explorer = Explorer(seed="#preterm", method="seed", folder="taken")
@@ -159,6 +162,7 @@ def test_a_decision_that_cannot_be_saved_stays_on_show_and_says_so():
     assert explorer.view["terms"] == {"#nicu": "accept"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("asked", "words"),
     [
@@ -188,6 +192,7 @@ def test_a_bad_start_is_shown_in_the_widget_and_raised_by_topic():
         explorer.topic  # noqa: B018
 
 
+@pytest.mark.slow
 def test_the_way_to_read_the_first_posts_fills_the_forms_boxes():
     Path("posts.csv").write_text("#flood,01/02/2026\n#flood too,03/04/2026\n")
     reading = {"header": ["text", "date"], "day_first": True, "until": "2026-03-01"}
@@ -259,6 +264,7 @@ def test_undo_takes_back_one_decision_of_a_batch_and_brings_back_the_form():
         assert explorer.view["kept"] == first["kept"] + len(posts)
 
 
+@pytest.mark.slow
 def test_a_decision_meant_for_another_result_is_refused():
     explorer = Explorer(seed="#preterm", method="seed")
     subject = explorer.view["subject"]
