@@ -237,6 +237,8 @@ def notebook_steps(case):
 
     known = {"posts": str(case.posts), "seed": case.seed, "annotator": "benchmark"}
     for notebook in sorted((HERE.parent / "notebooks").glob("0*.ipynb")):
+        # The explorer has taken the usual name for an audit of another dataset.
+        known["task_name"] = f"{case.folder.name}-{notebook.stem}"
         parameters = {name: known[name] for name in inspect_notebook(notebook) if name in known}
         options = ["-y", json.dumps(parameters), "--cwd", case.folder, "--log-level", "ERROR"]
         papermill = [sys.executable, "-m", "papermill", "--no-progress-bar", *options]
