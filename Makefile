@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Each worker has one core, on which more threads only cost time.
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: demo test quick lint lab constraints
 
@@ -10,13 +12,11 @@ demo: $(VENV)/.installed
 	$(BIN)/torhid expand '#preterm' --out out/demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -rs $(PYTEST_ARGS)
+	$(PYTEST) -rs --durations 20 $(PYTEST_ARGS)
 
-# The tests that are not marked slow, without the doctests: the loop to run while changing code. Each
-# worker has one core, on which more threads only cost time.
+# The tests that are not marked slow, without the doctests: the loop to run while changing code.
 quick: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 \
-		$(BIN)/pytest --numprocesses 2 --dist loadfile -p remembered_vectors -m 'not slow' $(or $(PYTEST_ARGS),tests)
+	POLARS_MAX_THREADS=1 $(PYTEST) -m 'not slow' --override-ini testpaths=tests $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -4,6 +4,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+import remembered_vectors
+
+
+def pytest_configure(config):
+    file = config.cache.mkdir("vectors") / "vectors.sqlite"
+    remembered_vectors.open_store(file).close()
+    remembered_vectors.install()
+    paths = [*map(str, config.getini("pythonpath")), os.environ.get("PYTHONPATH")]
+    os.environ.update(
+        {remembered_vectors.FILE: str(file), "PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    )
 
 
 def pytest_addoption(parser):
@@ -34,6 +45,12 @@ def remembered_paths(tmp_path_factory, monkeypatch):
     cache = tmp_path_factory.mktemp("cache")
     monkeypatch.setattr("torhid.topic.whereabouts.user_cache_path", lambda name: cache)
     return cache
+
+
+@pytest.fixture
+def nothing_remembered(monkeypatch):
+    """A sentence model that is opened from now on, here or in another process, reads every passage."""
+    monkeypatch.delenv(remembered_vectors.FILE)
 
 
 def _folder(variable, what):

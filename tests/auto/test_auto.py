@@ -163,7 +163,7 @@ def test_archives_with_nothing_to_learn_give_the_seeds_posts(texts):
 
 
 @pytest.mark.slow
-def test_another_process_hash_seed_and_thread_count_give_the_same_topic():
+def test_another_process_hash_seed_and_thread_count_give_the_same_topic(nothing_remembered):
     script = (
         "import torhid; t = torhid.expand('#preterm', torhid.sample(), sample_size=8000);"
         "t = t.refine(labels={post: n % 2 for n, post in enumerate(t.questions()['id'])});"

@@ -53,7 +53,7 @@ def test_texts_of_one_subject_are_near_though_they_share_no_word(encoder):
     assert np.linalg.norm(gym) == pytest.approx(1, abs=0.01)
 
 
-def test_a_vector_does_not_depend_on_the_other_texts():
+def test_a_vector_does_not_depend_on_the_other_texts(nothing_remembered):
     together = Encoder(DEFAULT_MODEL).encode(pl.Series(TEXTS))
     fresh = Encoder(DEFAULT_MODEL)
     assert np.array_equal(together, [fresh.encode(pl.Series([text]))[0] for text in TEXTS])

@@ -1,10 +1,8 @@
 """Fixtures for every test that opens a live source."""
 
-import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from sources import guard
@@ -51,10 +49,9 @@ def launch():
 
     def start(*arguments, before=""):
         code = f"{GUARDED}{before}\nfrom torhid.cli import main; main()"
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         command = [sys.executable, "-c", code, *map(str, arguments)]
-        started.append(subprocess.Popen(command, env=environment, text=True, **pipes))
+        started.append(subprocess.Popen(command, text=True, **pipes))
         return started[-1]
 
     yield start
