@@ -28,9 +28,11 @@ Moment = datetime | date | str
 
 def conform(frame: pl.DataFrame) -> pl.DataFrame:
     """Put the schema's columns first, adding the missing ones as nulls. Other columns follow unchanged."""
+    given = frame.schema
     return frame.with_columns(
-        (pl.col(name) if name in frame.columns else pl.repeat(None, pl.len())).cast(kind).alias(name)
+        (pl.col(name) if name in given else pl.repeat(None, pl.len())).cast(kind).alias(name)
         for name, kind in SCHEMA.items()
+        if given.get(name) != kind
     ).select(*SCHEMA, *(name for name in frame.columns if name not in SCHEMA))
 
 

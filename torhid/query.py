@@ -271,7 +271,7 @@ def find_terms(terms: Sequence[Term], tokens: Tokens) -> list[Rows]:
     codes = _codes_of({token for ways in spellings for way in ways for token in way}, tokens.vocabulary)
     opens = np.zeros(len(tokens.vocabulary), bool)
     opens[[code for ways in spellings for way in ways for code in codes[way[0]]]] = True
-    positions = np.flatnonzero(opens[tokens.codes])
+    positions = np.flatnonzero(opens.take(tokens.codes))
     positions = positions[np.argsort(tokens.codes[positions], kind="stable")]
     sorted_codes = tokens.codes[positions]
 
@@ -286,7 +286,12 @@ def find_terms(terms: Sequence[Term], tokens: Tokens) -> list[Rows]:
         rows = tokens.rows_at(starts)
         return rows[starts + len(way) <= tokens.offsets[rows + 1]]
 
-    return [_sorted_distinct(np.concatenate([rows_of(way) for way in ways])) for ways in spellings]
+    # A stream's batch lacks most of the terms that are followed.
+    present = ([way for way in ways if all(codes[token] for token in way)] for ways in spellings)
+    return [
+        _sorted_distinct(np.concatenate(list(map(rows_of, ways)))) if ways else positions[:0]
+        for ways in present
+    ]
 
 
 def _sorted_distinct(rows: Rows) -> Rows:
@@ -306,8 +311,8 @@ def _codes_of(wanted: set[str], vocabulary: pl.Series) -> dict[str, list[int]]:
     code_of = dict(zip(vocabulary.gather(known), known, strict=True))
     codes = {token: [code_of[form] for form in each if form in code_of] for token, each in forms.items()}
     # One character of a script without spaces is found inside the pairs that such text is cut into.
-    single = pl.Series([token for token in wanted if len(token) == 1], dtype=pl.String)
-    for character in single.filter(single.str.contains(text.UNSPACED)):
-        inside = vocabulary.str.contains(character, literal=True) & ~vocabulary.str.starts_with("#")
-        codes[character] += inside.arg_true().to_list()
+    for character in (token for token in wanted if len(token) == 1):
+        if pl.Series([character]).str.contains(text.UNSPACED).item():
+            inside = vocabulary.str.contains(character, literal=True) & ~vocabulary.str.starts_with("#")
+            codes[character] += inside.arg_true().to_list()
     return codes

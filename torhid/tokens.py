@@ -35,6 +35,8 @@ def spans(starts: Rows, lengths: Rows) -> NDArray[np.int64]:
 def unaccented(tokens: pl.Series) -> pl.Series:
     """Strip the accents of alphabets."""
     accented = (tokens.str.len_bytes() > tokens.str.len_chars()).arg_true()
+    if accented.is_empty():
+        return tokens
     plain = tokens.gather(accented).str.normalize("NFD").str.replace_all(r"[\u0300-\u036f]", "")
     return tokens.clone().scatter(accented, plain)
 

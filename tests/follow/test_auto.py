@@ -4,6 +4,7 @@ import re
 import signal
 import threading
 from datetime import timedelta
+from itertools import takewhile
 from types import SimpleNamespace
 
 import polars as pl
@@ -120,6 +121,33 @@ def test_a_fast_stream_is_sorted_while_the_follower_learns(tmp_path, monkeypatch
     assert has_gone_on.is_set() and follower.posts.count("#river") > 380
     played = MOVING.search("#river OR #dam", since=MOVING.search("#flood").to_polars()["created_at"].min())
     assert ids(played) <= ids(torhid.read([tmp_path, tmp_path / "no-match"]))
+
+
+def test_a_stream_that_fails_during_a_fit_still_gets_that_fits_second_look(tmp_path, monkeypatch):
+    fit, play, fits, has_failed = refitter.fit, Replay.__iter__, [], threading.Event()
+
+    def held_up(*arguments):
+        fits.append(arguments)
+        assert len(fits) == 1 or has_failed.wait(60)
+        return fit(*arguments)
+
+    def failing(replay):
+        yield from takewhile(lambda batch: len(fits) < 2, play(replay))
+        has_failed.set()
+        raise torhid.TorhidError("The line broke.")
+
+    def second_look(guide):
+        looks.append(has_failed.is_set())
+        return look(guide)
+
+    look, looks = refitter.Refitter.second_look, []
+    monkeypatch.setattr(refitter, "fit", held_up)
+    monkeypatch.setattr(refitter.Refitter, "second_look", second_look)
+    monkeypatch.setattr(Replay, "__iter__", failing)
+    monkeypatch.setattr(Replay, "backlog", 10_000)
+    with pytest.raises(torhid.TorhidError, match="The line broke"):
+        Follower("#flood", Replay(MOVING), tmp_path, model=None).run()
+    assert looks == [False, True]
 
 
 def test_the_window_is_bounded_and_never_loses_the_seed(monkeypatch):

@@ -59,6 +59,16 @@ class Index:
 
     def find(self, ids: pl.Series, parts: Sequence[P]) -> Iterator[tuple[P, NDArray[np.uint32]]]:
         """Yield each part that has some of these ids, with their rows."""
+        for part, rows in self._candidates(ids, parts):
+            yield part, rows[part.read(["id"], rows)["id"].is_in(ids.implode()).to_numpy()]
+
+    def holds(self, ids: pl.Series, parts: Sequence[Part]) -> NDArray[np.bool_]:
+        """Say which of these ids the parts have."""
+        found = [part.read(["id"], rows)["id"] for part, rows in self._candidates(ids, parts)]
+        return ids.is_in(pl.concat(found).implode()).to_numpy() if found else np.zeros(len(ids), bool)
+
+    def _candidates(self, ids: pl.Series, parts: Sequence[P]) -> Iterator[tuple[P, NDArray[np.uint32]]]:
+        """Yield the rows whose ids have the same hashes as these."""
         # These hashes are never stored, so it does not matter that they change with Polars' version.
         wanted = ids.hash().unique().sort().to_numpy()
         for part in parts:
@@ -71,8 +81,7 @@ class Index:
             hit = hashes.take(starts, mode="clip") == wanted
             if hit.any():
                 ends = np.searchsorted(hashes, wanted[hit], "right")
-                found = np.sort(rows[spans(starts[hit], ends - starts[hit])])
-                yield part, found[part.read(["id"], found)["id"].is_in(ids.implode()).to_numpy()]
+                yield part, np.sort(rows[spans(starts[hit], ends - starts[hit])])
 
     def admit(self, posts: pl.DataFrame, parts: Sequence[Part], account: Account) -> pl.DataFrame:
         """Return the posts that neither the parts nor an earlier row have, under ids that are free."""

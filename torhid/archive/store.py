@@ -72,9 +72,10 @@ class Store:
 
     def holds(self, ids: Iterable[str]) -> NDArray[np.bool_]:
         """Say which of these ids the archive has."""
+        if (wanted := pl.Series(list(ids), dtype=pl.String)).is_empty():
+            return np.zeros(0, bool)
         self._disk.refresh()
-        wanted = pl.Series(list(ids), dtype=pl.String)
-        return wanted.is_in(self._disk.held(wanted, {"id": pl.String()})["id"].implode()).to_numpy()
+        return self._disk.index.holds(wanted, self._disk.parts)
 
     def allowed(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Drop the posts that were removed, and all those of removed authors."""

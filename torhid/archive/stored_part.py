@@ -84,6 +84,8 @@ class StoredPart(Part):
         frame = self.read_stored(columns, rows)
         if columns is None:
             return frame.drop(READING, FORMER_IDS, strict=False)
+        if frame.columns == list(columns):
+            return frame
         return frame.select(
             pl.col(name) if name in frame.columns else pl.lit(None).alias(name) for name in columns
         )

@@ -70,10 +70,11 @@ class SearchedBackground(Background):
         self._source, self._wanted, self._sought_with = source, most, 0
 
     def seek(self, seeded: Tokens) -> None:
-        held, wanted, until = self.posts(), self._wanted, None
+        wanted, until = self._wanted, None
+        if len(seeded) < 2 * self._sought_with or not can_search(self._source, wanted // 2):
+            return
         # Those of an earlier run serve again, even if some have been deleted.
-        is_needed = len(held) < 0.9 * wanted and len(seeded) >= 2 * self._sought_with
-        if not is_needed or not can_search(self._source, wanted // 2):
+        if len(held := self.posts()) >= 0.9 * wanted:
             return
         if self._source.charges and len(held):
             # Newer posts may have been paid for in the stream.

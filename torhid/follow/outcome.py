@@ -10,6 +10,7 @@ from torhid.expansion import Topic, expand
 from torhid.follow.writers import NO_MATCH, TRAINING
 from torhid.methods.contract import GroupDecision, Request
 from torhid.reading import read
+from torhid.topic.clusters import wordings_of
 from torhid.topic.model import request_record
 
 
@@ -18,7 +19,7 @@ def read_topic(folder: Path, request: Request, model: str | None) -> Topic:
     posts = read([folder, folder / NO_MATCH, folder / TRAINING])
     request = replace(request, labels={}, groups={})
     topic = expand(posts=posts, model=model, **request_record(request))
-    wordings = np.concatenate([part.wordings() for part in posts.parts])
+    wordings = wordings_of(posts, np.arange(len(posts)))
     matched = Store(folder).holds(posts.read(["id"])["id"])
     groups = {
         "kept while following": GroupDecision.of(True, wordings[matched & ~topic.kept]),

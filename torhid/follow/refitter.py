@@ -18,6 +18,7 @@ from torhid.methods.contract import Request
 from torhid.posts import SCHEMA
 from torhid.query import Or
 from torhid.tokens import Floats, Mask, Tokens
+from torhid.topic.clusters import wordings_of
 from torhid.topic.model import Model
 
 #: The newest posts, which are learnt from and whose verdicts may still change.
@@ -122,7 +123,7 @@ class Refitter:
         rows = [order[kind[order]][:size] for kind in (topic.seeded, topic.kept, ~topic.kept)]
         labels: dict[str, bool] = {}
         if topic.request.groups:
-            wordings = np.concatenate([part.wordings() for part in archive.parts])[order]
+            wordings = wordings_of(archive, np.arange(len(archive)))[order]
             for decision in topic.request.groups.values():
                 members = order[np.isin(wordings, decision.wordings)][:GROUP_POSTS]
                 labels |= dict.fromkeys(archive.read(["id"], members)["id"], decision.kept)
