@@ -163,7 +163,7 @@ def test_archives_with_nothing_to_learn_give_the_seeds_posts(texts):
 
 
 @pytest.mark.slow
-def test_another_process_hash_seed_and_thread_count_give_the_same_topic(nothing_remembered):
+def test_another_process_hash_seed_and_thread_count_give_the_same_topic(request):
     script = (
         "import torhid; t = torhid.expand('#preterm', torhid.sample(), sample_size=8000);"
         "t = t.refine(labels={post: n % 2 for n, post in enumerate(t.questions()['id'])});"
@@ -171,8 +171,12 @@ def test_another_process_hash_seed_and_thread_count_give_the_same_topic(nothing_
         "print(list(t.network.nodes(data=True)))"
     )
     names = ["PYTHONHASHSEED", "POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"]
-    one, other = (
-        subprocess.check_output([sys.executable, "-c", script], env=os.environ | dict.fromkeys(names, number))
-        for number in "13"
-    )
-    assert one == other and b"#preemie" in one
+
+    def run(number):
+        return subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | dict.fromkeys(names, number)
+        )
+
+    one = run("1")
+    request.getfixturevalue("nothing_remembered")
+    assert one == run("3") and b"#preemie" in one

@@ -224,6 +224,7 @@ def test_the_paragraph_is_made_of_the_audits_own_facts(tmp_path, topic, truth):
         f"selected {len(topic):,} ",
         topic.archive.digest(topic.kept),
         "2 annotators",
+        "end at about 0.5, 2 and 8 times",
         "alpha was 1.00",
         f"precision was {precision:.2f} (",
         "keyword query nicu",

@@ -46,6 +46,17 @@ def test_a_saved_table_gives_the_same_posts(saved, read, any_blocks):
     assert archive.account.rejected == []
 
 
+@pytest.mark.parametrize("columns", ["id text", "text id", "id text author", "id author text"])
+def test_a_lone_carriage_return_without_quotes_stays_in_its_post(columns, read, any_blocks):
+    texts = ["Rain", "River is up\r#flood\r\rstay home", "Sun, at last\rand dry", "Wind\r2024", "Snow"]
+    posts = pd.DataFrame({"id": list("12345"), "text": texts, "author": list("abcde")})
+    # As pandas writes it on Python 3.11.
+    saved = posts[columns.split()].replace("\r", "¶", regex=True).to_csv(index=False, lineterminator="\n")
+    archive = read(saved.replace("¶", "\r"))
+    assert column(archive, "text") == [text.replace("\r", "\n") for text in texts]
+    assert archive.account.rejected == []
+
+
 @pytest.mark.parametrize(
     "written",
     [

@@ -11,7 +11,7 @@ import numpy as np
 
 from torhid.evaluation.audit_design import Design
 from torhid.evaluation.audit_intervals import Interval, in_words
-from torhid.evaluation.audit_strata import NAMES
+from torhid.evaluation.audit_strata import BAND_ENDS, NAMES, NEAR, REST
 from torhid.labels import UNSURE, Task, agreement
 from torhid.labels.reliability import KRIPPENDORFF
 from torhid.topic import FittedTopic
@@ -66,6 +66,11 @@ def _sampling(task: Task, design: Design, strata: pd.DataFrame) -> Iterable[str]
         f"{_count(len(task), 'post')} from the archive, stratified by the method's decision and score "
         f"({'; '.join(parts)})."
     )
+    if strata["stratum"].isin(NAMES[NEAR:REST]).any():
+        yield (
+            "Left-out posts were ranked by score, and the nearest, near and far ones end at about "
+            f"{_listed([f'{end:g}' for end in BAND_ENDS])} times the dataset's size."
+        )
     if design.removed:
         yield (
             f"These counts and all figures leave out {_count(design.removed, 'post')} removed from the "
@@ -128,7 +133,8 @@ def _doubts(task: Task, unsure: str) -> Iterable[str]:
 def _findings(report: pd.DataFrame) -> Iterable[str]:
     yield (
         "Estimates are weighted by stratum size, and 95% intervals (in parentheses) combine beta-binomial "
-        "draws for each stratum, in an extension of the Clopper-Pearson interval."
+        "draws for each stratum, in an extension of the Clopper-Pearson interval. Their limits are rounded "
+        "outward."
     )
     for subject, rows in report.groupby("selection", sort=False):
         figures = [

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
@@ -28,6 +29,7 @@ MAX_TEXT_LINES = 50
 
 BROKEN_ROW = "it has words in place of an id, as the rest of a broken row would"
 
+_NO_CHARACTER = "\uffff"
 _LIKE_AN_ID = re.compile(r"[^\s\d]*\d\S*|\d[\d/.-]+ [\d:]+")
 
 
@@ -166,6 +168,8 @@ def _next_row(lines: list[str], at: int, header: Header) -> tuple[list[str] | st
         return [], 1
     if len(line) > MAX_TEXT and max(map(len, line.split(header.separator))) > MAX_TEXT:
         return f"a cell has over {MAX_TEXT:,} characters", 1
+    if width > 1 and lines[at].endswith("\r") and (whole := _with_returns(lines, at, header)):
+        return whole
     height = 0
 
     def following() -> Iterator[str]:
@@ -191,6 +195,17 @@ def _next_row(lines: list[str], at: int, header: Header) -> tuple[list[str] | st
     if lacks_text or (len(cells) == 1 and width > 2):
         return f"it has {len(cells)} cell{'s' * (len(cells) > 1)}, and the header has {width}", height
     return _joined_surplus(cells, header), height
+
+
+def _with_returns(lines: list[str], at: int, header: Header) -> tuple[list[str], int] | None:
+    """Read up to the next line feed as one row, if that fits: pandas puts no quotes around a lone CR."""
+    pieces = lines[at : at + MAX_TEXT_LINES]
+    height = next((number for number, each in enumerate(pieces, 1) if each.endswith("\n")), 0)
+    hidden = "".join(pieces[:height]).rstrip("\r\n").replace("\r", _NO_CHARACTER)
+    with suppress(csv.Error):
+        if _NO_CHARACTER in hidden and len(cells := next(header.rows([hidden]))) == len(header.names):
+            return [cell.replace(_NO_CHARACTER, "\r") for cell in cells], height
+    return None
 
 
 def _joined_surplus(cells: list[str], header: Header) -> list[str] | str:

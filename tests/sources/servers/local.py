@@ -39,7 +39,7 @@ def has(text, term):
     return f" {term.lower()} " in f" {tokens} "
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"

@@ -100,7 +100,7 @@ function questionCard(kernel) {
 
 function queryResult({ text, tested, precision, recall }) {
   const worth = tested
-    ? `In these posts it finds ${percent(recall)} of the topic, and ${percent(precision)} of what it finds is in the topic.`
+    ? `In these posts it finds ${percent(recall)} of the kept ones, and ${percent(precision)} of what it finds is kept. On a live service it may find far more that is off topic: collect a little, and read it.`
     : "This wider query is untested: these posts were collected by the seed, so they cannot show what else it would bring.";
   return [html("pre", { dir: "auto" }, text), hint(worth), button("Copy", () => navigator.clipboard.writeText(text))];
 }
