@@ -123,10 +123,17 @@ def verdict(lead: Mapping[str, Any], seeds: Sequence[str]) -> str:
     if np.isnan(lead["low"]):
         return f"too few opinions to tell: {seed} has {opinions}, with retweets counted once"
     ahead = seeds[0] if lead["low"] > 0 else seeds[1] if lead["high"] < 0 else None
-    points = (
-        f"{100 * lead['lead']:+z.0f} points, from {100 * lead['low']:+z.0f} to {100 * lead['high']:+z.0f}"
-    )
+    points = "{} points, from {} to {}".format(*(_points(lead[name]) for name in ("lead", "low", "high")))
     return f"{ahead} leads ({points})" if ahead else f"no clear lead ({points})"
+
+
+def _points(share: float) -> str:
+    """Write a share as whole points, or with a decimal near zero, where its sign decides the verdict.
+
+    >>> _points(0.123), _points(-0.0026)
+    ('+12', '-0.3')
+    """
+    return f"{100 * share:+.{int(abs(share) <= 0.005)}f}"
 
 
 def cloud_words(posts: Archive, size: int = 60) -> pd.DataFrame:
