@@ -21,6 +21,7 @@ from torhid.cli import main
 from torhid.copies import wording_keys
 from torhid.datasets import sample_corpus
 from torhid.follow import Follower, Replay, refitter
+from torhid.follow.run import Run
 from torhid.follow.settings import AutoFollowSettings
 from torhid.methods.contract import Request
 from torhid.query import parse
@@ -121,6 +122,20 @@ def test_a_fast_stream_is_sorted_while_the_follower_learns(tmp_path, monkeypatch
     assert has_gone_on.is_set() and follower.posts.count("#river") > 380
     played = MOVING.search("#river OR #dam", since=MOVING.search("#flood").to_polars()["created_at"].min())
     assert ids(played) <= ids(torhid.read([tmp_path, tmp_path / "no-match"]))
+
+
+def test_an_order_shows_without_waiting_for_the_fit_under_way(tmp_path, monkeypatch):
+    fit, orders = refitter.fit, ["#mine"]
+
+    def held_up(*arguments):
+        if orders:
+            follower.add(orders.pop())
+            wait_for(lambda: [name for name, _, _ in follower.status.keywords] == ["#mine"], 20)
+        return fit(*arguments)
+
+    monkeypatch.setattr(refitter, "fit", held_up)
+    follower = Follower("#flood", Replay(MOVING, until=START + timedelta(minutes=10)), tmp_path, model=None)
+    assert {"#mine", "#river"} <= {name for name, _, _ in follower.run().status.keywords}
 
 
 def test_a_stream_that_fails_during_a_fit_still_gets_that_fits_second_look(tmp_path, monkeypatch):
@@ -228,7 +243,7 @@ def test_on_x_the_price_comes_first_a_rate_limit_is_waited_out_and_the_cap_ends_
     process = launch(
         "follow", "#flood", "--source", "x", "--server", server.url, "--archive", tmp_path, "--max-posts", 240
     )
-    wait_for(lambda: server.listens_for("#flood"), 120)
+    wait_for(lambda: server.listens_for("#flood"))
     assert len(server.sold) == 240 / 4
     server.publish(*(f"#flood n{n}" for n in range(180)))
     output = process.communicate(timeout=120)[0]
@@ -243,7 +258,7 @@ def test_a_higher_cap_buys_more_everyday_posts_but_none_of_the_time_streamed(ser
     everyday = []
     for cap in (600, 1_200):
         process = launch(*command, "--max-posts", cap, "--set", "model=none")
-        wait_for(lambda: server.listens_for("#river"), 120)
+        wait_for(lambda: server.listens_for("#river"))
         process.send_signal(signal.SIGTERM)
         process.communicate(timeout=60)
         wait_for(lambda: not server.lines)
@@ -252,6 +267,17 @@ def test_a_higher_cap_buys_more_everyday_posts_but_none_of_the_time_streamed(ser
         streamed = server.add(invent([f"the #river {cap} {n}" for n in range(5)], timedelta(minutes=1)))
         server.sold += [post["id"] for post in streamed]
     assert everyday == [100, 200] and len(server.sold) == len(set(server.sold))
+
+
+def test_a_failure_before_the_stream_opens_leaves_no_rule_on_x(serve, tmp_path, monkeypatch):
+    def failing(*_):
+        raise torhid.TorhidError("The disk is full.")
+
+    monkeypatch.setattr(Run, "_catch_up", failing)
+    server = serve("x", past())
+    with pytest.raises(torhid.TorhidError, match="disk is full"):
+        Follower("#flood", "x", tmp_path, server=server.url, max_posts=2_400, model=None).run()
+    assert not server.rules
 
 
 def test_a_model_that_cannot_be_had_costs_nothing(serve, tmp_path):

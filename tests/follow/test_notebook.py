@@ -62,7 +62,7 @@ def test_the_notebook_refuses_a_seed_that_the_posts_lack(tmp_path):
 
 def test_the_notebook_names_the_price_outlasts_a_rate_limit_and_ends_at_the_cap(serve, tmp_path):
     def post_too_many():
-        wait_for(lambda: server.listens_for("#flood"), 240)
+        wait_for(lambda: server.listens_for("#flood"))
         server.publish(*(f"#flood n{n}" for n in range(180)))
 
     server = serve("x", past())
@@ -77,7 +77,7 @@ def test_the_notebook_names_the_price_outlasts_a_rate_limit_and_ends_at_the_cap(
 
 def test_the_notebook_gets_past_an_oversized_event_and_shows_the_gap(serve, tmp_path):
     def post_around_it():
-        wait_for(lambda: server.lines, 240)
+        wait_for(lambda: server.lines)
         server.publish("#flood before")
         record = {"text": "#flood large", "padding": "x" * 33 * 2**20}
         commit = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": "a", "record": record}
@@ -93,7 +93,7 @@ def test_the_notebook_gets_past_an_oversized_event_and_shows_the_gap(serve, tmp_
 
 def test_the_notebook_says_that_mastodons_public_stream_is_off(serve, tmp_path):
     def post():
-        wait_for(lambda: server.listens_for("#flood"), 240)
+        wait_for(lambda: server.listens_for("#flood"))
         server.publish("#flood")
 
     server = serve("mastodon")

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import nbformat
@@ -7,6 +8,7 @@ from sources.servers.local import wait_for
 from sources.servers.x import TOKEN, XServer
 
 import torhid
+from torhid.follow.writers import read_log
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "05_follow.ipynb"
 START = """
@@ -14,7 +16,7 @@ import polars as pl, torhid
 from torhid.follow import Follower, Replay
 from torhid.widgets import Monitor
 marked = torhid.sample().to_polars().with_columns(pl.col("text") + " <b id=injected>$1 $2</b>")
-follower = Follower("#preterm", Replay(marked, 15_000, since="2018-05-24"), "followed")
+follower = Follower("#preterm", Replay(marked, 5_000, since="2018-05-24"), "followed", model=None)
 Monitor(follower)
 """
 
@@ -36,11 +38,14 @@ def test_the_monitor_steers_a_follower_while_the_kernel_is_free(lab, browser):
     monitor.get_by_role("button", name="Add").click()
     expect(monitor.locator(".tally", has_text="#health yours")).to_be_visible(**patient)
     monitor.get_by_title("Stop following #health").click()
-    expect(monitor).to_contain_text("dropped #health: by the user", **patient)
+    expect(monitor.locator(".tally", has_text="#health yours")).to_have_count(0, **patient)
+    expect(monitor).to_contain_text(re.compile(r"Latest changes.*(added|dropped) "), **patient)
     monitor.get_by_role("button", name="Stop", exact=True).click()
     expect(monitor).to_contain_text("#preterm: stopped", **patient)
     expect(box).to_be_disabled(**patient)
     assert len(torhid.read(lab.folder / "followed")) > 20
+    orders = read_log(lab.folder / "followed").query("reason == 'by the user' and keyword == '#health'")
+    assert list(orders["change"]) == ["added", "dropped"]
 
 
 def test_running_all_cells_again_stops_the_first_follower_and_goes_on(lab, browser):
@@ -55,7 +60,7 @@ seed, source, server, max_posts, settings = "#flood", "x", {server.url!r}, 2_400
         monitor = page.locator(".torhid-monitor")
         for run in (1, 2):
             lab.run_all(page)
-            wait_for(lambda: len(server.asked("/search/stream")) == run and len(server.lines) == 1, 240)  # noqa: B023
+            wait_for(lambda: len(server.asked("/search/stream")) == run and len(server.lines) == 1)  # noqa: B023
             server.publish(f"#flood in run {run}")
             expect(monitor).to_contain_text(f"#flood in run {run}", **patient)
         expect(monitor).to_contain_text("at most $12.00")

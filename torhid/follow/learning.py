@@ -18,18 +18,18 @@ class Learning:
     def is_under_way(self) -> bool:
         return self._work is not None
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether its result is still to come."""
+        return self._work is not None and not self._work.done()
+
     def start(self, work: Callable[[], Ranking]) -> None:
         thread = futures.ThreadPoolExecutor(1, "torhid learn")
         self._work = thread.submit(work)
         thread.shutdown(wait=False)
 
-    def wait(self, unless: Callable[[], bool]) -> bool:
-        """Wait for the work, `unless` there is something better to do. Say whether there is a result."""
-        while self._work and not self._work.done():
-            if unless():
-                return False
-            futures.wait([self._work], 0.1)
-        return self.is_under_way
+    def wait(self, seconds: float) -> None:
+        futures.wait([self._work] if self._work else [], seconds)
 
     def result(self) -> Ranking:
         """Wait for the work, and return its ranking of terms or raise its error."""

@@ -186,18 +186,13 @@ class Run:
         """Apply the user's orders and any refresh that is due."""
         now, keywords, minutes = self._source.clock, self._keywords, self._settings.refresh_minutes
         before = list(keywords.followed)
-        while not self.orders.empty():
-            term, is_wanted = self.orders.get()
-            if is_wanted:
-                keywords.add(term, now, "by the user", pinned=True)
-            else:
-                keywords.drop(term, now, "by the user")
+        self._obey()
         is_time = minutes is not None and now - self._refreshed >= timedelta(minutes=minutes)
         with self._postponing("the refresh of the keywords"):
             if not self._learning.is_under_way and self._guide.is_due(is_time):
                 self._background.seek(self._guide.seeded)
                 self._start_learning()
-            if self._learning.wait(unless=self._can_sort_a_batch):
+            if self._has_learnt():
                 is_fixed = minutes is None and any(not each.pinned for each in keywords.followed.values())
                 if (ranking := self._apply_learning()) is not None and not is_fixed:
                     keywords.refresh(ranking, now, self._overlap)
@@ -208,6 +203,16 @@ class Run:
                 self._catch_up(term, [each for each in before if each in keywords.followed])
             before.append(term)
         self._track()
+
+    def _obey(self) -> None:
+        """Apply the user's orders, and show that at once."""
+        while not self.orders.empty():
+            term, is_wanted = self.orders.get()
+            if is_wanted:
+                self._keywords.add(term, self._source.clock, "by the user", pinned=True)
+            else:
+                self._keywords.drop(term, self._source.clock, "by the user")
+            self._report()
 
     def _track(self) -> None:
         if (query := tracked_query(self._request, self._keywords.followed)) != self._tracked:
@@ -224,8 +229,14 @@ class Run:
     def _start_learning(self) -> None:
         self._learning.start(self._guide.refresh(self._background.posts(), self._background.drawn_from))
 
-    def _can_sort_a_batch(self) -> bool:
-        return self._guide.is_ready and self._feed.backlog >= BATCH_SIZE
+    def _has_learnt(self) -> bool:
+        """Wait for the learning under way, unless a batch of posts is waiting and can be sorted."""
+        while self._learning.is_busy:
+            if self._guide.is_ready and self._feed.backlog >= BATCH_SIZE:
+                return False
+            self._learning.wait(0.1)
+            self._obey()
+        return self._learning.is_under_way
 
     def _apply_learning(self) -> Ranking:
         ranking = self._learning.result()

@@ -154,7 +154,8 @@ class Feed:
 
     def __enter__(self) -> Self:
         try:
-            self.track(self._query)
+            clauses(self._query)
+            self._line.track(self._query)
         except BaseException:
             self._line.release()
             raise
@@ -178,9 +179,10 @@ class Feed:
         self._heard = moment.timestamp()
 
     def track(self, query: Query) -> None:
-        """Change the query."""
+        """Change the query. The service hears of it only inside the ``with`` block, which clears up."""
         clauses(query)
-        self._line.track(query)
+        if self._reader.ident is not None:
+            self._line.track(query)
         self._query = query
 
     def stop(self) -> None:
